@@ -1,0 +1,1 @@
+//! The kinds that are Go structs upstream: their JSON form and their protobuf form.

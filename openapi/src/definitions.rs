@@ -1,0 +1,1 @@
+//! The custom kinds that are served from the start.

@@ -1,0 +1,128 @@
+//! Faults in one field of an object, worded as Kubernetes words them.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// The sort of a fault, which clients see as a cause's `reason`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "`reason` and `label` spell out each variant")]
+pub enum ErrorKind {
+    Required,
+    Invalid,
+    TypeInvalid,
+    NotSupported,
+    NotFound,
+    Duplicate,
+    Forbidden,
+    TooLong,
+    TooMany,
+    Internal,
+}
+
+impl ErrorKind {
+    /// The `reason` of a Status cause.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Required => "FieldValueRequired",
+            Self::Invalid => "FieldValueInvalid",
+            Self::TypeInvalid => "FieldValueTypeInvalid",
+            Self::NotSupported => "FieldValueNotSupported",
+            Self::NotFound => "FieldValueNotFound",
+            Self::Duplicate => "FieldValueDuplicate",
+            Self::Forbidden => "FieldValueForbidden",
+            Self::TooLong => "FieldValueTooLong",
+            Self::TooMany => "FieldValueTooMany",
+            Self::Internal => "InternalError",
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Required => "Required value",
+            Self::Invalid | Self::TypeInvalid => "Invalid value",
+            Self::NotSupported => "Unsupported value",
+            Self::NotFound => "Not found",
+            Self::Duplicate => "Duplicate value",
+            Self::Forbidden => "Forbidden",
+            Self::TooLong => "Too long",
+            Self::TooMany => "Too many",
+            Self::Internal => "Internal error",
+        }
+    }
+}
+
+/// One fault in one field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FieldError {
+    /// The sort of fault.
+    pub kind: ErrorKind,
+    /// The path, such as `spec.zones[0].name`.
+    pub field: String,
+    /// The offending value as the message shows it, if it does.
+    pub value: Option<String>,
+    /// The explanation, which may be empty.
+    pub detail: String,
+}
+
+impl FieldError {
+    /// A fault whose message shows no value.
+    pub fn new(kind: ErrorKind, field: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { kind, field: field.into(), value: None, detail: detail.into() }
+    }
+
+    /// Shows `value` in the message.
+    pub fn with_value(mut self, value: impl Into<Value>) -> Self {
+        self.value = Some(value.into().to_string());
+        self
+    }
+
+    /// The field is missing.
+    pub fn required(field: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Required, field, detail)
+    }
+
+    /// The field may not be set, or not be changed.
+    pub fn forbidden(field: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Forbidden, field, detail)
+    }
+
+    /// The field's value breaks a rule.
+    pub fn invalid(
+        field: impl Into<String>,
+        value: impl Into<Value>,
+        detail: impl Into<String>,
+    ) -> Self {
+        Self::new(ErrorKind::Invalid, field, detail).with_value(value)
+    }
+
+    /// The field's value is not among `supported`.
+    pub fn not_supported(
+        field: impl Into<String>,
+        value: impl Into<Value>,
+        supported: &[&str],
+    ) -> Self {
+        let quoted: Vec<_> = supported.iter().map(|each| format!("{each:?}")).collect();
+        let detail = format!("supported values: {}", quoted.join(", "));
+        Self::new(ErrorKind::NotSupported, field, detail).with_value(value)
+    }
+
+    /// The field's value is longer than `max` bytes.
+    pub fn too_long(field: impl Into<String>, max: usize) -> Self {
+        let unit = if max == 1 { "byte" } else { "bytes" };
+        Self::new(ErrorKind::TooLong, field, format!("may not be more than {max} {unit}"))
+    }
+
+    /// The message without the path: the `message` of a Status cause.
+    pub fn body(&self) -> String {
+        let detail = Some(self.detail.as_str()).filter(|detail| !detail.is_empty());
+        let parts = [Some(self.kind.label()), self.value.as_deref(), detail];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+    }
+}
+
+impl fmt::Display for FieldError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.field, self.body())
+    }
+}

@@ -1,0 +1,1 @@
+//! Go's text forms, which Kubernetes' messages and fields are written in.

@@ -1,0 +1,1 @@
+//! The rules for names, labels and the rest of `metadata`.

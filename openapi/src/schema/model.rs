@@ -1,0 +1,117 @@
+//! A schema as data.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// One node of a structural schema. Fields are named after their OpenAPI keywords.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[allow(missing_docs, reason = "each field is the OpenAPI keyword of its name")]
+pub struct Schema {
+    pub r#type: Option<Type>,
+    pub format: Option<String>,
+    pub nullable: bool,
+    pub default: Option<Value>,
+
+    pub properties: BTreeMap<String, Schema>,
+    pub additional_properties: Option<Additional>,
+    pub items: Option<Box<Schema>>,
+
+    pub required: Vec<String>,
+    pub r#enum: Vec<Value>,
+    pub pattern: Option<String>,
+    pub minimum: Option<f64>,
+    pub maximum: Option<f64>,
+    pub exclusive_minimum: bool,
+    pub exclusive_maximum: bool,
+    pub multiple_of: Option<f64>,
+    pub min_length: Option<i64>,
+    pub max_length: Option<i64>,
+    pub min_items: Option<i64>,
+    pub max_items: Option<i64>,
+    pub min_properties: Option<i64>,
+    pub max_properties: Option<i64>,
+    pub all_of: Vec<Schema>,
+    pub any_of: Vec<Schema>,
+    pub one_of: Vec<Schema>,
+    pub not: Option<Box<Schema>>,
+
+    #[serde(rename = "x-kubernetes-int-or-string")]
+    pub int_or_string: bool,
+    #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
+    pub preserve_unknown_fields: bool,
+    #[serde(rename = "x-kubernetes-embedded-resource")]
+    pub embedded_resource: bool,
+    #[serde(rename = "x-kubernetes-list-type")]
+    pub list_type: Option<ListType>,
+    #[serde(rename = "x-kubernetes-list-map-keys")]
+    pub list_map_keys: Vec<String>,
+    #[serde(rename = "x-kubernetes-map-type")]
+    pub map_type: Option<MapType>,
+    #[serde(rename = "x-kubernetes-validations")]
+    pub validations: Vec<Rule>,
+    #[serde(rename = "x-kubernetes-patch-strategy")]
+    pub patch_strategy: Option<String>,
+    #[serde(rename = "x-kubernetes-patch-merge-key")]
+    pub patch_merge_key: Option<String>,
+}
+
+/// The JSON type that a schema asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "each variant is the JSON type of its name")]
+pub enum Type {
+    Object,
+    Array,
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+/// The value of `additionalProperties`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Additional {
+    /// Any further property is allowed, or none is.
+    Allowed(bool),
+    /// Further properties follow this schema.
+    Schema(Box<Schema>),
+}
+
+/// How the items of a list are told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ListType {
+    /// Not at all: the list is one value.
+    Atomic,
+    /// By their values.
+    Set,
+    /// By their `list_map_keys`.
+    Map,
+}
+
+/// Whether the entries of a map have owners of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MapType {
+    /// The map is one value.
+    Atomic,
+    /// Each entry stands alone.
+    Granular,
+}
+
+/// One entry of `x-kubernetes-validations`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[allow(missing_docs, reason = "each field is the Kubernetes field of its name")]
+pub struct Rule {
+    pub rule: String,
+    pub message: String,
+    pub message_expression: String,
+    pub reason: Option<String>,
+    pub field_path: String,
+    pub optional_old_self: Option<bool>,
+}

@@ -1,0 +1,1 @@
+//! The cluster that this server is registered with.

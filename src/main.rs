@@ -1,0 +1,3 @@
+//! The `autoscaling-apiserver` command.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The vocabulary of the API. Nothing here does I/O.
+
+pub mod selector;

@@ -1,0 +1,1 @@
+//! Tanzu's autoscaler settings, to and from OpenShift's objects.
