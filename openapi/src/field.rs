@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::go;
+
 /// The sort of a fault, which clients see as a cause's `reason`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "`reason` and `label` spell out each variant")]
@@ -72,8 +74,17 @@ impl FieldError {
     }
 
     /// Shows `value` in the message.
-    pub fn with_value(mut self, value: impl Into<Value>) -> Self {
-        self.value = Some(value.into().to_string());
+    pub fn with_value(self, value: impl Into<Value>) -> Self {
+        self.with_rendered(match value.into() {
+            Value::String(text) => go::quote(&text),
+            number @ Value::Number(_) => go::format_value(&number),
+            other => go::json(&other),
+        })
+    }
+
+    /// Shows `text` as it is in the place of the value.
+    pub fn with_rendered(mut self, text: impl Into<String>) -> Self {
+        self.value = Some(text.into());
         self
     }
 
@@ -102,7 +113,7 @@ impl FieldError {
         value: impl Into<Value>,
         supported: &[&str],
     ) -> Self {
-        let quoted: Vec<_> = supported.iter().map(|each| format!("{each:?}")).collect();
+        let quoted: Vec<_> = supported.iter().map(|each| go::quote(each)).collect();
         let detail = format!("supported values: {}", quoted.join(", "));
         Self::new(ErrorKind::NotSupported, field, detail).with_value(value)
     }
@@ -111,6 +122,18 @@ impl FieldError {
     pub fn too_long(field: impl Into<String>, max: usize) -> Self {
         let unit = if max == 1 { "byte" } else { "bytes" };
         Self::new(ErrorKind::TooLong, field, format!("may not be more than {max} {unit}"))
+    }
+
+    /// The field has `actual` entries, which is more than `max`.
+    pub fn too_many(field: impl Into<String>, actual: usize, max: usize) -> Self {
+        let unit = if max == 1 { "item" } else { "items" };
+        Self::new(ErrorKind::TooMany, field, format!("must have at most {max} {unit}"))
+            .with_value(actual)
+    }
+
+    /// The field repeats an earlier value.
+    pub fn duplicate(field: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self::new(ErrorKind::Duplicate, field, "").with_value(value)
     }
 
     /// The message without the path: the `message` of a Status cause.

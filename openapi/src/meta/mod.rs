@@ -1,1 +1,11 @@
 //! The rules for names, labels and the rest of `metadata`.
+
+mod names;
+mod object;
+
+pub use names::{
+    NameRule, config_map_key, dns1035_label, dns1123_label, dns1123_subdomain, label_value,
+    path_segment, qualified_name,
+};
+pub(crate) use object::{group_version, validate_at};
+pub use object::{validate, validate_update};

@@ -1,0 +1,430 @@
+//! Regular expressions in Go's syntax.
+//!
+//! Go's dialect and the `regex` crate's look alike and differ in many details, so a pattern is
+//! read by Go's rules and written out again in a form that leaves nothing to interpretation.
+
+use std::mem;
+
+use regex::{Regex, RegexBuilder};
+
+const MAX_REPEAT: u32 = 1000;
+const MAX_DEPTH: usize = 1000;
+/// Go allows as much. The crate's default refuses a pattern as plain as `\pL{1,253}`.
+const MAX_COMPILED_BYTES: usize = 128 << 20;
+
+const BAD_CLASS: &str = "invalid character class range";
+const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
+const CATEGORIES: &str = "C Cc Cf Co L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No \
+    P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs Any";
+const POSIX_CLASSES: &str =
+    "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+
+/// Compiles a pattern with the meaning, or the error, that `regexp.Compile` gives it.
+pub fn compile_regex(pattern: &str) -> Result<Regex, String> {
+    let mut builder = RegexBuilder::new(&translate(pattern)?);
+    builder.size_limit(MAX_COMPILED_BYTES).build().map_err(|error| match error {
+        regex::Error::CompiledTooBig(_) => fault("expression too large", pattern),
+        _ => fault("expression nests too deeply", pattern),
+    })
+}
+
+/// Checks the syntax of a pattern, at a small part of the cost of compiling it.
+pub fn check_regex(pattern: &str) -> Result<(), String> {
+    translate(pattern).map(drop)
+}
+
+fn fault(what: &str, text: &str) -> String {
+    format!("error parsing regexp: {what}: `{text}`")
+}
+
+fn translate(pattern: &str) -> Result<String, String> {
+    let mut translator = Translator { pattern, rest: pattern, ..Translator::default() };
+    while translator.step()? {}
+    if !translator.outer.is_empty() {
+        return Err(fault("missing closing )", pattern));
+    }
+    Ok(translator.out)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignore_case: bool,
+    multi_line: bool,
+    dot_matches_newline: bool,
+    ungreedy: bool,
+}
+
+/// A stretch of the output that a repetition can apply to.
+#[derive(Clone, Copy, Default)]
+struct Operand {
+    start: usize,
+    /// The largest product of nested repeat counts inside.
+    copies: u32,
+}
+
+#[derive(Default)]
+struct Translator<'a> {
+    pattern: &'a str,
+    rest: &'a str,
+    out: String,
+    flags: Flags,
+    group: Operand,
+    outer: Vec<(Operand, Flags)>,
+    operand: Option<Operand>,
+    operand_is_repeated: bool,
+    /// The input from the previous token on, if that was a repetition.
+    last_repeat: Option<&'a str>,
+}
+
+impl<'a> Translator<'a> {
+    fn next(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let next = chars.next();
+        self.rest = chars.as_str();
+        next
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// A fault in the input that was read since `start`.
+    fn fault_since(&self, what: &str, start: &str) -> String {
+        fault(what, &start[..start.len() - self.rest.len()])
+    }
+
+    /// Translates one token, and tells whether there was one.
+    fn step(&mut self) -> Result<bool, String> {
+        let start = self.rest;
+        let last_repeat = self.last_repeat.take();
+        let Some(c) = self.next() else { return Ok(false) };
+        match c {
+            '(' => self.open_group(start)?,
+            ')' => self.close_group()?,
+            '|' => {
+                self.out.push('|');
+                self.operand = None;
+            }
+            '^' => self.atom(if self.flags.multi_line { "(?m:^)" } else { "^" }),
+            '$' => self.atom(if self.flags.multi_line { "(?m:$)" } else { "$" }),
+            '.' => self.atom(if self.flags.dot_matches_newline { "(?s:.)" } else { "." }),
+            '[' => self.class(start)?,
+            '*' => self.repeat(0, None, start, last_repeat)?,
+            '+' => self.repeat(1, None, start, last_repeat)?,
+            '?' => self.repeat(0, Some(1), start, last_repeat)?,
+            '{' => match self.counts() {
+                Some((min, max)) if max.unwrap_or(min) > MAX_REPEAT || max.unwrap_or(min) < min => {
+                    return Err(self.fault_since("invalid repeat count", start));
+                }
+                Some((min, max)) => self.repeat(min, max, start, last_repeat)?,
+                None => self.literal(c.into()),
+            },
+            '\\' => self.escape(start)?,
+            _ => self.literal(c.into()),
+        }
+        Ok(true)
+    }
+
+    fn atom(&mut self, text: &str) {
+        self.operand = Some(Operand { start: self.out.len(), copies: 1 });
+        self.operand_is_repeated = false;
+        if self.flags.ignore_case {
+            self.out.extend(["(?i:", text, ")"]);
+        } else {
+            self.out += text;
+        }
+    }
+
+    fn literal(&mut self, code: u32) {
+        match char::from_u32(code) {
+            Some(c) if c.is_alphanumeric() => self.atom(c.encode_utf8(&mut [0; 4])),
+            Some(_) => self.atom(&format!(r"\x{{{code:x}}}")),
+            None => self.atom(NOTHING),
+        }
+    }
+
+    fn open_group(&mut self, start: &'a str) -> Result<(), String> {
+        let outer_flags = self.flags;
+        let named = ["?P<", "?<"].iter().find_map(|prefix| self.rest.strip_prefix(prefix));
+        let mut opening = "(";
+        if let Some(named) = named.filter(|named| !named.is_empty()) {
+            let (name, rest) = named.split_once('>').unwrap_or_default();
+            self.rest = rest;
+            if name.is_empty() || !name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) {
+                return Err(self.fault_since("invalid named capture", start));
+            }
+        } else if self.eat("?") {
+            if self.read_flags(start)? == ')' {
+                return Ok(());
+            }
+            opening = "(?:";
+        }
+        if self.outer.len() == MAX_DEPTH {
+            return Err(fault("expression nests too deeply", self.pattern));
+        }
+        let group = Operand { start: self.out.len(), copies: 1 };
+        self.outer.push((mem::replace(&mut self.group, group), outer_flags));
+        self.out += opening;
+        self.operand = None;
+        Ok(())
+    }
+
+    /// Reads flags up to the `:` or `)` that ends them, and returns that.
+    fn read_flags(&mut self, start: &str) -> Result<char, String> {
+        let (mut on, mut previous) = (true, None);
+        loop {
+            let next = self.next();
+            match next {
+                Some('i') => self.flags.ignore_case = on,
+                Some('m') => self.flags.multi_line = on,
+                Some('s') => self.flags.dot_matches_newline = on,
+                Some('U') => self.flags.ungreedy = on,
+                Some('-') if on => on = false,
+                Some(end @ (':' | ')')) if previous != Some('-') => return Ok(end),
+                _ => return Err(self.fault_since("invalid or unsupported Perl syntax", start)),
+            }
+            previous = next;
+        }
+    }
+
+    fn close_group(&mut self) -> Result<(), String> {
+        let (outer, flags) = self.outer.pop().ok_or_else(|| fault("unexpected )", self.pattern))?;
+        self.out.push(')');
+        self.flags = flags;
+        self.operand = Some(self.group);
+        self.operand_is_repeated = false;
+        self.group = Operand { copies: outer.copies.max(self.group.copies), ..outer };
+        Ok(())
+    }
+
+    /// Reads the rest of `{n}`, `{n,}` or `{n,m}`. Anything else leaves the brace a literal.
+    fn counts(&mut self) -> Option<(u32, Option<u32>)> {
+        let count = |digits: &str| {
+            let plain = digits == "0" || digits.starts_with(|c| matches!(c, '1'..='9'));
+            (plain && !digits.contains(',')).then(|| digits.parse().unwrap_or(u32::MAX))
+        };
+        let (inside, rest) = self.rest.split_at(self.rest.find(|c| !matches!(c, '0'..='9' | ','))?);
+        let counts = match inside.split_once(',') {
+            None => (count(inside)?, count(inside)),
+            Some((min, "")) => (count(min)?, None),
+            Some((min, max)) => (count(min)?, Some(count(max)?)),
+        };
+        self.rest = rest.strip_prefix('}')?;
+        Some(counts)
+    }
+
+    fn repeat(
+        &mut self,
+        min: u32,
+        max: Option<u32>,
+        start: &'a str,
+        last_repeat: Option<&str>,
+    ) -> Result<(), String> {
+        let lazy = self.eat("?") != self.flags.ungreedy;
+        if let Some(last_repeat) = last_repeat {
+            return Err(self.fault_since("invalid nested repetition operator", last_repeat));
+        }
+        let Some(mut operand) = self.operand else {
+            return Err(self.fault_since("missing argument to repetition operator", start));
+        };
+        operand.copies = (operand.copies * max.unwrap_or(min.max(1))).max(1);
+        if operand.copies > MAX_REPEAT {
+            return Err(self.fault_since("invalid repeat count", start));
+        }
+        if mem::replace(&mut self.operand_is_repeated, true) {
+            self.out.insert_str(operand.start, "(?:");
+            self.out.push(')');
+        }
+        let max = max.map(|max| max.to_string()).unwrap_or_default();
+        self.out += &format!("{{{min},{max}}}{}", if lazy { "?" } else { "" });
+        self.group.copies = self.group.copies.max(operand.copies);
+        self.operand = Some(operand);
+        self.last_repeat = Some(start);
+        Ok(())
+    }
+
+    fn escape(&mut self, start: &'a str) -> Result<(), String> {
+        let assertions = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")];
+        if let Some((_, assertion)) = assertions.iter().find(|(letter, _)| self.eat(letter)) {
+            self.atom(assertion);
+        } else if self.eat("Q") {
+            let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
+            self.rest = rest;
+            quoted.chars().for_each(|c| self.literal(c.into()));
+        } else {
+            self.rest = start;
+            match self.escaped_class()? {
+                Some(class) => self.atom(&class),
+                None => self.character(start).map(|code| self.literal(code))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads `\d`, `\pL` and their like.
+    fn escaped_class(&mut self) -> Result<Option<String>, String> {
+        let start = self.rest;
+        let Some(&[b'\\', letter]) = start.as_bytes().first_chunk() else { return Ok(None) };
+        let mut negated = letter.is_ascii_uppercase();
+        let members = match letter.to_ascii_lowercase() {
+            b'd' => Some("0-9"),
+            b's' => Some(r"\t\n\f\r "),
+            b'w' => Some("0-9A-Za-z_"),
+            b'p' => None,
+            _ => return Ok(None),
+        };
+        self.rest = &start[2..];
+        let members = match members {
+            Some(members) => members.to_owned(),
+            None => {
+                let (name, rest) = match self.rest.strip_prefix('{') {
+                    Some(braced) => braced.split_once('}').unwrap_or_default(),
+                    None => self.rest.split_at(self.rest.ceil_char_boundary(1)),
+                };
+                self.rest = rest;
+                negated ^= name.starts_with('^');
+                unicode_class(name.strip_prefix('^').unwrap_or(name))
+                    .ok_or_else(|| self.fault_since(BAD_CLASS, start))?
+            }
+        };
+        Ok(Some(format!("[{}{members}]", if negated { "^" } else { "" })))
+    }
+
+    /// Reads one character, plain or escaped. Only inside `class` can the input end here.
+    fn character(&mut self, class: &str) -> Result<u32, String> {
+        let start = self.rest;
+        let first = self.next().ok_or_else(|| fault("missing closing ]", class))?;
+        if first != '\\' {
+            return Ok(first.into());
+        }
+        let c = self.next().ok_or_else(|| fault("trailing backslash at end of expression", ""))?;
+        let octal_digit = |text: &str| text.chars().next()?.to_digit(8);
+        let code = match c {
+            '0'..='7' if c == '0' || octal_digit(self.rest).is_some() => {
+                let mut code = u32::from(c) - u32::from('0');
+                for _ in 0..2 {
+                    let Some(digit) = octal_digit(self.rest) else { break };
+                    code = code * 8 + digit;
+                    self.next();
+                }
+                Some(code)
+            }
+            'x' => self.hex_code(),
+            'a' => Some(0x07),
+            't' => Some(0x09),
+            'n' => Some(0x0a),
+            'v' => Some(0x0b),
+            'f' => Some(0x0c),
+            'r' => Some(0x0d),
+            _ => (c.is_ascii() && !c.is_ascii_alphanumeric()).then_some(c.into()),
+        };
+        code.ok_or_else(|| self.fault_since("invalid escape sequence", start))
+    }
+
+    fn hex_code(&mut self) -> Option<u32> {
+        if !self.eat("{") {
+            let (high, low) = (self.next(), self.next());
+            return Some(high?.to_digit(16)? * 16 + low?.to_digit(16)?);
+        }
+        let mut code = self.next()?.to_digit(16)?;
+        while !self.eat("}") {
+            code = code * 16 + self.next()?.to_digit(16)?;
+            if code > u32::from(char::MAX) {
+                return None;
+            }
+        }
+        Some(code)
+    }
+
+    fn class(&mut self, start: &str) -> Result<(), String> {
+        let mut class = String::from(if self.eat("^") { "[^" } else { "[" });
+        loop {
+            class += &self.class_member(start)?;
+            if self.eat("]") {
+                self.atom(&(class + "]"));
+                return Ok(());
+            }
+        }
+    }
+
+    fn class_member(&mut self, class: &str) -> Result<String, String> {
+        let start = self.rest;
+        if let Some((name, rest)) = start.strip_prefix("[:").and_then(|it| it.split_once(":]")) {
+            self.rest = rest;
+            let plain = name.strip_prefix('^').unwrap_or(name);
+            if !POSIX_CLASSES.split(' ').any(|known| known == plain) {
+                return Err(self.fault_since(BAD_CLASS, start));
+            }
+            return Ok(format!("[:{name}:]"));
+        }
+        if let Some(members) = self.escaped_class()? {
+            return Ok(members);
+        }
+        let low = self.character(class)?;
+        let is_range = self.rest.len() > 1 && !self.rest.starts_with("-]") && self.eat("-");
+        let high = if is_range { self.character(class)? } else { low };
+        if high < low {
+            return Err(self.fault_since(BAD_CLASS, start));
+        }
+        // Surrogates never occur in text, and the crate refuses to name them.
+        let low = char::from_u32(low).map_or(0xe000, u32::from);
+        let high = char::from_u32(high).map_or(0xd7ff, u32::from);
+        Ok(if low > high { NOTHING.into() } else { format!(r"\x{{{low:x}}}-\x{{{high:x}}}") })
+    }
+}
+
+fn unicode_class(name: &str) -> Option<String> {
+    if name == "Cs" {
+        return Some(NOTHING.into());
+    }
+    if CATEGORIES.split(' ').any(|known| known == name) {
+        return Some(format!(r"\p{{{name}}}"));
+    }
+    let capitalized = name.split('_').all(|word| {
+        word.starts_with(|c: char| c.is_ascii_uppercase()) && word.chars().all(char::is_alphabetic)
+    });
+    let script = format!(r"\p{{sc={name}}}");
+    (capitalized && Regex::new(&script).is_ok()).then_some(script)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_mean_what_they_do_in_go() {
+        for (pattern, matching, other) in [
+            (r"^\d\w\s$", "1a ", "٣é\u{a0}"),
+            (r"a\b", "aé", "ab"),
+            (r"^\Qa.b\E+$", "a.bb", "axb"),
+            (r"^a{,2}{x}$", "a{,2}{x}", "aa"),
+            (r"^[[a&&b~~]+$", "[&~", "c"),
+            (r"^[+--]$", ",", "a"),
+            (r"^[]\d-a]+$", "]-1a", "b"),
+            (r"^(?i)a(?-i:b)(?P<n>c)(?P<n>\<)$", "AbC<", "ABC<"),
+            (r"^\101\x42\x{43}[[:^alpha:]]\p{Greek}\PL$", "ABC1α1", "ABC1a1"),
+            (r"^a+(?s)?.$", "\n", "ab\n"),
+            (r"^[^\x{d800}-\x{dfff}]$", "a", ""),
+        ] {
+            let regex = compile_regex(pattern).unwrap();
+            assert!(regex.is_match(matching) && !regex.is_match(other), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn faults_are_worded_as_in_go() {
+        for (pattern, expected) in [
+            ("a(", "missing closing ): `a(`"),
+            ("a)", "unexpected ): `a)`"),
+            ("a[b", "missing closing ]: `[b`"),
+            ("(?=a)", "invalid or unsupported Perl syntax: `(?=`"),
+            ("a*+", "invalid nested repetition operator: `*+`"),
+            ("|*", "missing argument to repetition operator: `*`"),
+            ("(a{100}){11}", "invalid repeat count: `{11}`"),
+            (r"(a)\1", r"invalid escape sequence: `\1`"),
+            ("[z-a]", "invalid character class range: `z-a`"),
+        ] {
+            assert_eq!(check_regex(pattern), Err(format!("error parsing regexp: {expected}")));
+        }
+    }
+}
