@@ -1,0 +1,249 @@
+//! What decoding JSON into a Go struct and encoding it again does to a value.
+
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Map, Number, Value};
+
+use super::bytes;
+use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
+use super::time::{self, Precision};
+use super::types::json_schema::{JSON_SCHEMA_PROPS, SCHEMA};
+
+/// A value that doesn't fit its Go type, in the words of Go's decoder.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TypeError(String);
+
+impl BuiltinType {
+    /// Brings `value` into the form in which Go would write it: without nulls, empty optional
+    /// fields and unknown fields, and with the fields that Go always writes.
+    ///
+    /// Returns the paths of the unknown fields. After an error, `value` is partly normalized.
+    pub fn normalize(&'static self, value: &mut Value) -> Result<Vec<String>, TypeError> {
+        let mut walk = Walk::default();
+        walk.value(Ty::Struct(self), value, &Path::Root);
+        walk.fatal.or(walk.mismatch).map_or(Ok(walk.unknown), Err)
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    unknown: Vec<String>,
+    /// Go notes the first value of a wrong type, and reads on.
+    mismatch: Option<TypeError>,
+    /// It stops at an error from a type with a decoder of its own, and reports that instead.
+    fatal: Option<TypeError>,
+}
+
+impl Walk {
+    fn value(&mut self, ty: Ty, value: &mut Value, path: &Path<'_>) {
+        if value.is_null() {
+            *value = zero(ty);
+        }
+        match (ty.underlying(), &mut *value) {
+            (_, Value::Null)
+            | (Ty::Json | Ty::FieldsV1, _)
+            | (Ty::Bool, Value::Bool(_))
+            | (Ty::Text, Value::String(_)) => {}
+            (Ty::Struct(t), Value::Object(object)) => self.object(t, object, path),
+            (Ty::List(item), Value::Array(items)) => {
+                for (index, value) in items.iter_mut().enumerate() {
+                    self.value(*item, value, &Path::Index(path, index));
+                }
+            }
+            (Ty::Map(entry), Value::Object(entries)) => {
+                for (key, value) in entries {
+                    self.value(*entry, value, &Path::Key(path, key));
+                }
+            }
+            (Ty::Int32, Value::Number(n)) => drop(self.integer::<i32>(n, ty, path)),
+            (Ty::Int64, Value::Number(n)) => drop(self.integer::<i64>(n, ty, path)),
+            (Ty::Double, Value::Number(n)) => round_to_double(n),
+            (Ty::Bytes, Value::String(text)) => self.base64(text),
+            (Ty::Bytes, Value::Array(items)) => *value = self.byte_list(items, path),
+            (Ty::Time, _) => self.time(Precision::Seconds, value, path),
+            (Ty::MicroTime, _) => self.time(Precision::Micros, value, path),
+            (Ty::SchemaOr(alternative), _) => self.schema_or(alternative, value, path),
+            _ => {
+                self.mismatch.get_or_insert_with(|| cannot_unmarshal(sort_of(value), ty, path));
+            }
+        }
+    }
+
+    fn object(&mut self, t: &BuiltinType, object: &mut Map<String, Value>, path: &Path<'_>) {
+        object.retain(|name, value| {
+            let Some(field) = t.field(name) else {
+                self.unknown.push(Path::Key(path, name).to_string());
+                return false;
+            };
+            if !value.is_null() {
+                self.value(field.ty, value, &Path::Field(path, t, field));
+            }
+            is_written(field, value)
+        });
+        for field in t.fields.iter().filter(|field| field.presence == Presence::Always) {
+            if !object.contains_key(field.name) {
+                let mut value = Value::Null;
+                self.value(field.ty, &mut value, path);
+                object.insert(field.name.to_owned(), value);
+            }
+        }
+    }
+
+    fn integer<T: TryFrom<i64>>(&mut self, n: &Number, ty: Ty, path: &Path<'_>) -> Option<T> {
+        let integer = n.as_i64().and_then(|n| T::try_from(n).ok());
+        if integer.is_none() {
+            self.mismatch.get_or_insert_with(|| cannot_unmarshal(&format!("number {n}"), ty, path));
+        }
+        integer
+    }
+
+    fn base64(&mut self, text: &mut String) {
+        if let Err(offset) = bytes::canonicalize(text) {
+            let message = format!("illegal base64 data at input byte {offset}");
+            self.mismatch.get_or_insert(TypeError(message));
+        }
+    }
+
+    /// Go also reads a byte string from a list of numbers.
+    fn byte_list(&mut self, items: &[Value], path: &Path<'_>) -> Value {
+        const BYTE: Ty = Ty::Named("uint8", &Ty::Int32);
+        let bytes = items.iter().map(|item| match item {
+            Value::Null => 0,
+            Value::Number(n) => self.integer(n, BYTE, path).unwrap_or(0),
+            _ => {
+                self.mismatch.get_or_insert_with(|| cannot_unmarshal(sort_of(item), BYTE, path));
+                0
+            }
+        });
+        STANDARD.encode(bytes.collect::<Vec<u8>>()).into()
+    }
+
+    fn time(&mut self, precision: Precision, value: &mut Value, path: &Path<'_>) {
+        let Value::String(text) = value else {
+            self.fatal.get_or_insert_with(|| cannot_unmarshal(sort_of(value), Ty::Text, path));
+            return;
+        };
+        match time::parse(text, precision) {
+            Ok(instant) => *value = time::format(instant, precision).into(),
+            Err(message) => drop(self.fatal.get_or_insert(TypeError(message))),
+        }
+    }
+
+    fn schema_or(&mut self, alternative: Alternative, value: &mut Value, path: &Path<'_>) {
+        static SCHEMAS: Ty = Ty::List(&SCHEMA);
+        let ty = match (alternative, &*value) {
+            (_, Value::Object(_)) => Ty::Struct(&JSON_SCHEMA_PROPS),
+            (Alternative::Bool, Value::Bool(_)) => return,
+            (Alternative::Bool, _) => {
+                let message = "boolean or JSON schema expected";
+                self.fatal.get_or_insert_with(|| TypeError(message.to_owned()));
+                return;
+            }
+            (Alternative::Schemas, Value::Array(items)) if !items.is_empty() => SCHEMAS,
+            (Alternative::Strings, Value::Array(items)) if !items.is_empty() => Ty::List(&Ty::Text),
+            _ => return *value = Value::Null,
+        };
+        // These types run a decoder of their own, which is never strict about unknown fields.
+        let mut inner = Walk::default();
+        inner.value(ty, value, path);
+        self.fatal = self.fatal.take().or(inner.fatal).or(inner.mismatch);
+    }
+}
+
+/// What a null decodes to. A struct still has to get the fields that are always written.
+fn zero(ty: Ty) -> Value {
+    match ty.underlying() {
+        Ty::Bool => false.into(),
+        Ty::Int32 | Ty::Int64 | Ty::Double => 0.into(),
+        Ty::Text | Ty::Bytes => "".into(),
+        Ty::Struct(_) => Map::new().into(),
+        _ => Value::Null,
+    }
+}
+
+fn is_written(field: &Field, value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        _ if field.presence != Presence::OmitEmpty => true,
+        Value::Bool(set) => *set,
+        Value::Number(n) => n.as_i64() != Some(0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(entries) => !entries.is_empty(),
+    }
+}
+
+/// Go writes a whole `float64` without a fraction, in the shortest digits that identify it.
+fn round_to_double(number: &mut Number) {
+    if let Some(rounded) = number.as_f64().and_then(|double| double.to_string().parse().ok()) {
+        *number = rounded;
+    }
+}
+
+fn sort_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "bool",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+fn cannot_unmarshal(found: &str, ty: Ty, path: &Path<'_>) -> TypeError {
+    let mut fields = path.fields();
+    let target = match fields.first() {
+        None => "value".to_owned(),
+        Some(&(innermost, _)) => {
+            fields.reverse();
+            let names: Vec<_> = fields.iter().map(|(_, name)| *name).collect();
+            format!("struct field {innermost}.{}", names.join("."))
+        }
+    };
+    TypeError(format!("json: cannot unmarshal {found} into Go {target} of type {ty}"))
+}
+
+/// The way to a value, kept on the stack until a fault needs it as text.
+enum Path<'a> {
+    Root,
+    Field(&'a Path<'a>, &'a BuiltinType, &'a Field),
+    Key(&'a Path<'a>, &'a str),
+    Index(&'a Path<'a>, usize),
+}
+
+impl Path<'_> {
+    /// The names of the structs and their fields on the way, innermost first.
+    fn fields(&self) -> Vec<(&'static str, &'static str)> {
+        let mut fields = Vec::new();
+        let mut path = self;
+        loop {
+            path = match *path {
+                Path::Root => return fields,
+                Path::Key(parent, _) | Path::Index(parent, _) => parent,
+                Path::Field(parent, t, field) => {
+                    fields.push((t.name, field.name));
+                    parent
+                }
+            };
+        }
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (parent, name) = match *self {
+            Path::Root => return Ok(()),
+            Path::Index(parent, index) => return write!(f, "{parent}[{index}]"),
+            Path::Field(parent, _, field) => (parent, field.name),
+            Path::Key(parent, key) => (parent, key),
+        };
+        match parent {
+            Path::Root => f.write_str(name),
+            _ => write!(f, "{parent}.{name}"),
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Request bodies in `application/vnd.kubernetes.protobuf`.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chrono::DateTime;
+use serde_json::{Map, Number, Value};
+
+use super::model::{Alternative, BuiltinType, Ty};
+use super::time::{self, Precision};
+use super::types::json_schema::SCHEMA;
+use super::wire::{Record, Records};
+use super::{TypeError, delete_options, find};
+
+const MAGIC: &[u8] = b"k8s\0";
+
+/// How deep the decoded JSON may nest.
+const MAX_DEPTH: usize = 128;
+
+/// Why a protobuf body can't be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ProtobufError {
+    /// There is no body, or nothing after the prefix.
+    #[error("empty data")]
+    Empty,
+    /// The body doesn't start with `k8s\0`.
+    #[error(
+        "provided data does not appear to be a protobuf message, expected prefix [107 56 115 0]"
+    )]
+    Prefix,
+    /// The envelope names a type that is not built in.
+    #[error("no kind {kind:?} is registered for version {api_version:?}")]
+    UnknownKind {
+        /// The envelope's `apiVersion`.
+        api_version: String,
+        /// The envelope's `kind`.
+        kind: String,
+    },
+    /// The body ends in the middle of a field.
+    #[error("unexpected EOF")]
+    Truncated,
+    /// The bytes are no message of their type.
+    #[error("proto: {0}")]
+    Malformed(String),
+    /// A field holds what its JSON form can't.
+    #[error(transparent)]
+    Type(#[from] TypeError),
+}
+
+type Result<T> = std::result::Result<T, ProtobufError>;
+
+/// Decodes a body to its normalized JSON form, with `apiVersion` and `kind`.
+///
+/// The envelope names the type, and `expected` fills in what it leaves out. The caller checks
+/// that the result is of the kind that it wants.
+pub fn decode_protobuf(body: &[u8], expected: &'static BuiltinType) -> Result<Value> {
+    let envelope = Envelope::open(body)?;
+    let kind = non_empty(&envelope.kind).unwrap_or(expected.kind());
+    let api_version = non_empty(&envelope.api_version).unwrap_or(expected.api_version());
+    // DeleteOptions is a member of every group.
+    let t = find(api_version, kind)
+        .or_else(|| Some(delete_options()).filter(|options| options.kind() == kind))
+        .ok_or_else(|| ProtobufError::UnknownKind {
+            api_version: api_version.to_owned(),
+            kind: kind.to_owned(),
+        })?;
+
+    let mut object = Map::new();
+    merge_struct(t, envelope.message, &mut object, 0)?;
+    object.insert("apiVersion".to_owned(), api_version.into());
+    object.insert("kind".to_owned(), kind.into());
+    let mut value = Value::Object(object);
+    t.normalize(&mut value)?;
+    Ok(value)
+}
+
+fn non_empty(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
+#[derive(Default)]
+struct Envelope<'a> {
+    api_version: String,
+    kind: String,
+    message: &'a [u8],
+}
+
+impl<'a> Envelope<'a> {
+    fn open(body: &'a [u8]) -> Result<Self> {
+        if body.is_empty() || body == MAGIC {
+            return Err(ProtobufError::Empty);
+        }
+        let mut envelope = Self::default();
+        for record in Records::new(body.strip_prefix(MAGIC).ok_or(ProtobufError::Prefix)?) {
+            let record = record?;
+            match record.number {
+                1 => envelope.read_type(record.bytes("TypeMeta")?)?,
+                2 => envelope.message = record.bytes("Raw")?,
+                _ => {}
+            }
+        }
+        Ok(envelope)
+    }
+
+    fn read_type(&mut self, message: &[u8]) -> Result<()> {
+        for record in Records::new(message) {
+            let record = record?;
+            match record.number {
+                1 => self.api_version = record.text("APIVersion")?,
+                2 => self.kind = record.text("Kind")?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn merge_struct(
+    t: &BuiltinType,
+    message: &[u8],
+    object: &mut Map<String, Value>,
+    depth: usize,
+) -> Result<()> {
+    for record in Records::new(message) {
+        let record = record?;
+        if let Some(field) = t.fields.iter().find(|field| field.number == record.number) {
+            let slot = object.entry(field.name).or_insert(Value::Null);
+            merge(field.ty, field.name, &record, slot, depth + 1)?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds one record to its field: a list or a struct grows, and anything else is replaced.
+fn merge(ty: Ty, name: &str, record: &Record<'_>, slot: &mut Value, depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(ProtobufError::Malformed("exceeded max depth".to_owned()));
+    }
+    *slot = match ty {
+        Ty::Named(_, ty) => return merge(*ty, name, record, slot, depth),
+        Ty::Bool => (record.varint(name)? != 0).into(),
+        Ty::Int32 => (record.varint(name)? as i32).into(),
+        Ty::Int64 => record.varint(name)?.cast_signed().into(),
+        Ty::Double => double(name, record)?,
+        Ty::Text => record.text(name)?.into(),
+        Ty::Bytes => STANDARD.encode(record.bytes(name)?).into(),
+        Ty::Time => timestamp(record.bytes(name)?, Precision::Seconds)?,
+        Ty::MicroTime => timestamp(record.bytes(name)?, Precision::Micros)?,
+        Ty::Json | Ty::FieldsV1 => raw_json(name, record.bytes(name)?)?,
+        Ty::SchemaOr(alternative) => schema_or(alternative, record.bytes(name)?, depth)?,
+        Ty::Struct(t) => {
+            let mut object = take_object(slot);
+            merge_struct(t, record.bytes(name)?, &mut object, depth)?;
+            object.into()
+        }
+        Ty::Map(entry) => {
+            let mut entries = take_object(slot);
+            let (key, value) = map_entry(*entry, name, record.bytes(name)?, depth + 1)?;
+            entries.insert(key, value);
+            entries.into()
+        }
+        Ty::List(item) => {
+            let mut items = if let Value::Array(items) = slot.take() { items } else { Vec::new() };
+            let mut value = Value::Null;
+            merge(*item, name, record, &mut value, depth + 1)?;
+            items.push(value);
+            items.into()
+        }
+    };
+    Ok(())
+}
+
+fn take_object(slot: &mut Value) -> Map<String, Value> {
+    if let Value::Object(object) = slot.take() { object } else { Map::new() }
+}
+
+fn map_entry(ty: Ty, name: &str, message: &[u8], depth: usize) -> Result<(String, Value)> {
+    let (mut key, mut value) = (String::new(), Value::Null);
+    for record in Records::new(message) {
+        let record = record?;
+        match (record.number, ty.underlying()) {
+            (1, _) => key = record.text(name)?,
+            // Protobuf has no map of lists, so the list is the first field of a message.
+            (2, Ty::List(_)) => value = field_of(record.bytes(name)?, 1, ty, name, depth)?,
+            (2, _) => merge(ty, name, &record, &mut value, depth)?,
+            _ => {}
+        }
+    }
+    Ok((key, value))
+}
+
+/// One field of a message, or null if it has none of that number.
+fn field_of(message: &[u8], number: u32, ty: Ty, name: &str, depth: usize) -> Result<Value> {
+    let mut value = Value::Null;
+    for record in Records::new(message) {
+        let record = record?;
+        if record.number == number {
+            merge(ty, name, &record, &mut value, depth)?;
+        }
+    }
+    Ok(value)
+}
+
+fn double(name: &str, record: &Record<'_>) -> Result<Value> {
+    let number = Number::from_f64(f64::from_bits(record.fixed64(name)?));
+    number
+        .map(Value::Number)
+        .ok_or_else(|| ProtobufError::Malformed(format!("{name} is not finite")))
+}
+
+fn timestamp(message: &[u8], precision: Precision) -> Result<Value> {
+    if message.is_empty() {
+        return Ok(Value::Null);
+    }
+    let seconds = field_of(message, 1, Ty::Int64, "Seconds", 0)?.as_i64().unwrap_or(0);
+    let nanos = field_of(message, 2, Ty::Int32, "Nanos", 0)?.as_i64().unwrap_or(0);
+    let micros = if precision == Precision::Micros { nanos / 1_000 } else { 0 };
+    let instant = seconds
+        .checked_mul(1_000_000)
+        .and_then(|whole| DateTime::from_timestamp_micros(whole.checked_add(micros)?))
+        .ok_or_else(|| ProtobufError::Malformed(format!("time {seconds} is out of range")))?;
+    Ok(time::format(instant, precision).into())
+}
+
+fn raw_json(name: &str, message: &[u8]) -> Result<Value> {
+    let mut text: &[u8] = &[];
+    for record in Records::new(message) {
+        let record = record?;
+        if record.number == 1 {
+            text = record.bytes("Raw")?;
+        }
+    }
+    if text.is_empty() {
+        return Ok(Value::Null);
+    }
+    serde_json::from_slice(text)
+        .map_err(|error| ProtobufError::Malformed(format!("{name} is not JSON: {error}")))
+}
+
+fn schema_or(alternative: Alternative, message: &[u8], depth: usize) -> Result<Value> {
+    let field = |number, ty, name| field_of(message, number, ty, name, depth);
+    let (preferred, other) = match alternative {
+        Alternative::Bool => {
+            (field(2, SCHEMA, "Schema")?, (field(1, Ty::Bool, "Allows")? == true).into())
+        }
+        Alternative::Schemas => {
+            (field(2, Ty::List(&SCHEMA), "JSONSchemas")?, field(1, SCHEMA, "Schema")?)
+        }
+        Alternative::Strings => {
+            (field(2, Ty::List(&Ty::Text), "Property")?, field(1, SCHEMA, "Schema")?)
+        }
+    };
+    Ok(if preferred.is_null() { other } else { preferred })
+}
