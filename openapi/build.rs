@@ -1,3 +1,25 @@
 //! Turns the YAML in `definitions/` into JSON, which the server reads much faster at start.
 
-fn main() {}
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=definitions");
+
+    let mut paths = Vec::new();
+    for entry in fs::read_dir("definitions")? {
+        paths.push(entry?.path());
+    }
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
+    paths.sort();
+
+    let mut texts = Vec::new();
+    for path in paths {
+        let definition: serde_json::Value = serde_saphyr::from_str(&fs::read_to_string(&path)?)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+        texts.push(definition.to_string());
+    }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("definitions.rs"), format!("&{texts:?}"))?;
+    Ok(())
+}

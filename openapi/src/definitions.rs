@@ -1,1 +1,58 @@
 //! The custom kinds that are served from the start.
+
+/// The CustomResourceDefinition of each file in `definitions/`, as JSON, with its defaults filled
+/// in and no status.
+pub fn custom_resource_definitions() -> &'static [&'static str] {
+    include!(concat!(env!("OUT_DIR"), "/definitions.rs"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::builtin;
+
+    fn definitions() -> impl Iterator<Item = Value> {
+        custom_resource_definitions().iter().map(|text| serde_json::from_str(text).unwrap())
+    }
+
+    #[test]
+    fn every_kind_is_embedded() {
+        let kinds: Vec<_> = definitions().map(|d| d["spec"]["names"]["kind"].clone()).collect();
+        let expected = [
+            "AutoscalingGroup",
+            "ClusterAutoscaler",
+            "GCPManagedMachinePool",
+            "MachineAutoscaler",
+            "MachineSet",
+        ];
+        assert_eq!(kinds, expected);
+    }
+
+    #[test]
+    fn no_keyword_is_misspelled_or_empty() {
+        let crd = builtin::find("apiextensions.k8s.io/v1", "CustomResourceDefinition").unwrap();
+        for definition in definitions() {
+            let mut normalized = definition.clone();
+            crd.normalize(&mut normalized).unwrap();
+            assert_eq!(normalized["spec"], definition["spec"]);
+        }
+    }
+
+    #[test]
+    fn every_field_has_a_description() {
+        fn check(schema: &Value, path: &str) {
+            let holder = schema.get("items").unwrap_or(schema);
+            for (name, field) in holder["properties"].as_object().into_iter().flatten() {
+                let path = format!("{path}.{name}");
+                // Kubernetes allows none on the root's metadata, and publishes its own.
+                assert!(field["description"].is_string() || path == ".metadata", "{path}");
+                check(field, &path);
+            }
+        }
+        for definition in definitions() {
+            check(&definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "");
+        }
+    }
+}
