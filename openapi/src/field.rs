@@ -54,6 +54,59 @@ impl ErrorKind {
     }
 }
 
+/// The `field` of a fault that belongs to no field.
+pub const NO_FIELD: &str = "<nil>";
+
+/// The way to a value. It lives on the stack of a walk, and becomes text only for a fault.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Path<'a> {
+    /// Where the walk began, which may be the empty text.
+    Root(&'a str),
+    /// `parent.name`, or `name` alone at an empty root.
+    Field(&'a Path<'a>, &'a str),
+    /// `parent[key]`.
+    Key(&'a Path<'a>, &'a str),
+    /// `parent[index]`.
+    Index(&'a Path<'a>, usize),
+}
+
+impl<'a> Path<'a> {
+    pub(crate) const EMPTY: Self = Self::Root("");
+
+    pub(crate) fn field(&'a self, name: &'a str) -> Self {
+        Self::Field(self, name)
+    }
+
+    pub(crate) fn key(&'a self, key: &'a str) -> Self {
+        Self::Key(self, key)
+    }
+
+    pub(crate) fn index(&'a self, index: usize) -> Self {
+        Self::Index(self, index)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self, Self::Root(""))
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root(text) | Self::Field(Self::Root(""), text) => f.write_str(text),
+            Self::Field(parent, name) => write!(f, "{parent}.{name}"),
+            Self::Key(parent, key) => write!(f, "{parent}[{key}]"),
+            Self::Index(parent, index) => write!(f, "{parent}[{index}]"),
+        }
+    }
+}
+
+impl From<Path<'_>> for String {
+    fn from(path: Path<'_>) -> Self {
+        path.to_string()
+    }
+}
+
 /// One fault in one field.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FieldError {

@@ -3,6 +3,7 @@
 mod names;
 mod object;
 
+pub(crate) use names::kind;
 pub use names::{
     NameRule, config_map_key, dns1035_label, dns1123_label, dns1123_subdomain, label_value,
     path_segment, qualified_name,

@@ -44,6 +44,14 @@ pub fn dns1035_label(name: &str) -> Vec<String> {
     faults(name, LABEL_MAX, (!valid).then_some(DNS1035_LABEL))
 }
 
+/// The name of a kind, such as `MachineSet`.
+pub(crate) fn kind(name: &str) -> Vec<String> {
+    let found = dns1035_label(&name.to_lowercase());
+    let message =
+        || format!("may have mixed case, but should otherwise match: {}", found.join(","));
+    (!found.is_empty()).then(message).into_iter().collect()
+}
+
 /// A name with an optional `example.com/` before it, as the key of a label is.
 pub fn qualified_name(text: &str) -> Vec<String> {
     let (mut found, name) = match text.split_once('/') {

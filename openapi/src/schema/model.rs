@@ -58,6 +58,33 @@ pub struct Schema {
     pub patch_merge_key: Option<String>,
 }
 
+impl Schema {
+    /// The schema of a map's values.
+    pub fn map_values(&self) -> Option<&Schema> {
+        match &self.additional_properties {
+            Some(Additional::Schema(schema)) => Some(schema),
+            _ => None,
+        }
+    }
+
+    /// The schema of the field or map entry called `name`.
+    pub fn member(&self, name: &str) -> Option<&Schema> {
+        self.properties.get(name).or_else(|| self.map_values())
+    }
+
+    /// This node and every node below it, those of `allOf` and its like included.
+    pub(crate) fn descendants(&self) -> impl Iterator<Item = &Schema> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.properties.values().chain(node.map_values()));
+            pending.extend(node.items.as_deref().into_iter().chain(node.not.as_deref()));
+            pending.extend([&node.all_of, &node.any_of, &node.one_of].into_iter().flatten());
+            Some(node)
+        })
+    }
+}
+
 /// The JSON type that a schema asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,6 +96,20 @@ pub enum Type {
     Integer,
     Number,
     Boolean,
+}
+
+impl Type {
+    /// The name that schemas and messages use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Object => "object",
+            Self::Array => "array",
+            Self::String => "string",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::Boolean => "boolean",
+        }
+    }
 }
 
 /// The value of `additionalProperties`.
