@@ -1,1 +1,22 @@
-//! Strategic merge patch.
+//! Strategic merge patch: a merge patch that can also merge lists, steered by the schema and by
+//! directives whose names start with `$`.
+
+mod error;
+mod list;
+mod map;
+mod order;
+
+use serde_json::Value;
+
+pub use error::PatchError;
+
+use crate::schema::Schema;
+
+/// Applies `patch` to `object`. After an error, `object` may be partly patched.
+pub fn merge(schema: &Schema, object: &mut Value, patch: &Value) -> Result<(), PatchError> {
+    match (object, patch) {
+        (Value::Object(object), Value::Object(patch)) => map::merge(Some(schema), object, patch),
+        (Value::Object(_), Value::Null) => Ok(()),
+        _ => Err(PatchError::Malformed("invalid JSON document")),
+    }
+}

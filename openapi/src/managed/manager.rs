@@ -1,0 +1,295 @@
+//! Who owns what after a write.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::check::{Duplicates, check};
+use super::compare::Changes;
+use super::conflict::{self, Conflict, Taken};
+use super::entries::{
+    self, Entries, Entry, Operation, Owner, managed_fields, set_managed_fields, take_managed_fields,
+};
+use super::field_type::FieldType;
+use super::last_applied;
+use super::merge::merge;
+use super::prune::prune;
+use super::set::FieldSet;
+use super::value::equal;
+use crate::builtin;
+use crate::schema::Schema;
+
+/// Owns the fields of an object that was untracked until its first apply.
+const BEFORE_FIRST_APPLY: &str = "before-first-apply";
+
+/// The fields that identify an object or that the server keeps. Nobody owns them.
+const UNOWNED: &[&[&str]] = &[
+    &["apiVersion"],
+    &["kind"],
+    &["metadata"],
+    &["metadata", "name"],
+    &["metadata", "namespace"],
+    &["metadata", "creationTimestamp"],
+    &["metadata", "selfLink"],
+    &["metadata", "uid"],
+    &["metadata", "generation"],
+    &["metadata", "managedFields"],
+    &["metadata", "resourceVersion"],
+];
+
+/// Tracks the owners of fields for one write to one endpoint.
+#[derive(Clone, Copy, Debug)]
+pub struct FieldManager<'a> {
+    /// The schema of the kind, in the version of the request.
+    pub schema: &'a Schema,
+    /// The group and version of the request.
+    pub api_version: &'a str,
+    /// The subresource, or `""` for the object itself.
+    pub subresource: &'a str,
+    /// The paths that this endpoint cannot change, and so never gives an owner.
+    pub reset_fields: &'a [&'a [&'a str]],
+    /// The time of the write, in RFC 3339.
+    pub now: &'a str,
+}
+
+/// Why an apply was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ApplyError {
+    /// The configuration is for another kind or version, or sets `managedFields`: a 400.
+    #[error("{0}")]
+    BadRequest(String),
+    /// The configuration or the live object does not have the shape of the schema: a 500.
+    #[error("{0}")]
+    Untyped(String),
+    /// The configuration changes fields that others own: a 409.
+    #[error("{message}")]
+    Conflicts {
+        /// All the conflicts in one text.
+        message: String,
+        /// Each conflict.
+        causes: Vec<Conflict>,
+    },
+}
+
+impl<'a> FieldManager<'a> {
+    /// Sets the `managedFields` of `new` for a write that is not an apply.
+    ///
+    /// On create, `live` is the kind's empty object. An object stops being tracked when its
+    /// entries are reset, or when it does not have the shape of its schema.
+    pub fn update(&self, live: &Value, new: &mut Value, manager: &str) {
+        let supplied = take_managed_fields(new).filter(|_| self.subresource.is_empty());
+        let mut entries = entries_to_update(live, supplied.as_ref());
+        let creating = live["metadata"]["uid"].as_str().is_none_or(str::is_empty);
+        let well_typed = |object| check(self.root(), object, Duplicates::Allow).is_ok();
+        if (creating || !entries.is_empty()) && well_typed(new) && well_typed(live) {
+            self.record_update(&mut entries, live, new, manager);
+            let encoded = entries::encode(&entries);
+            set_managed_fields(new, encoded);
+        }
+    }
+
+    /// Applies the configuration `patch` to `live`, and returns the new object with its
+    /// `managedFields`. With `force`, conflicting fields change hands.
+    pub fn apply(
+        &self,
+        live: &Value,
+        patch: &Value,
+        manager: &str,
+        force: bool,
+    ) -> Result<Value, ApplyError> {
+        let root = self.root();
+        let mut entries = entries::decode(managed_fields(live))
+            .map_err(|_| ApplyError::Untyped("failed to decode managed fields".to_owned()))?;
+        self.check_apply(live, patch, entries.is_empty())?;
+
+        let empty;
+        if entries.is_empty() {
+            empty = self.empty_object(live);
+            self.record_update(&mut entries, &empty, live, BEFORE_FIRST_APPLY);
+        }
+        self.follow_schema(&mut entries);
+
+        let owner = self.owner(manager, Operation::Apply);
+        let previous = entries.remove(&owner);
+        let previous_time = previous.as_ref().and_then(|entry| entry.time);
+        let mut fields = root.fields_of(patch);
+        fields.member = false;
+        self.reset_fields.iter().for_each(|path| fields.remove_tree(path));
+
+        let mut object = live.clone();
+        merge(root, &mut object, patch);
+        if let Some(previous) = previous.filter(|entry| !entry.fields.is_empty()) {
+            let owned = self.owned_by_version(&entries, &fields, previous.api_version);
+            object = prune(root, &object, previous.fields, owned);
+            // Pruning can take the key from an item that someone else keeps.
+            check(root, &object, Duplicates::Allow).map_err(|mismatches| {
+                ApplyError::Untyped(format!("failed to compare objects: {mismatches}"))
+            })?;
+        }
+
+        let (mut taken, _) = self.take_from_owners(&mut entries, live, &object);
+        if !force {
+            if manager == last_applied::KUBECTL && !taken.is_empty() {
+                last_applied::excuse(root, self.api_version, live, &mut taken);
+            }
+            conflict::refuse(taken)?;
+        }
+
+        UNOWNED.iter().for_each(|path| fields.remove(path));
+        if !fields.is_empty() {
+            let time = if equal(live, &object) { previous_time } else { Some(self.now) };
+            entries.insert(owner, Entry { api_version: self.api_version, time, fields });
+        }
+        set_managed_fields(&mut object, entries::encode(&entries));
+        if manager == last_applied::KUBECTL {
+            last_applied::refresh(&mut object, patch);
+        }
+        Ok(object)
+    }
+
+    fn root(&self) -> FieldType<'a> {
+        FieldType::root(self.schema)
+    }
+
+    fn owner(&self, manager: &'a str, operation: Operation) -> Owner<'a> {
+        let manager = if manager.is_empty() { "unknown" } else { manager };
+        Owner::new(manager, operation, self.api_version, self.subresource)
+    }
+
+    /// What an untracked object is taken to have started as.
+    fn empty_object(&self, live: &Value) -> Value {
+        let kind = live["kind"].as_str().unwrap_or_default();
+        let mut empty = json!({"apiVersion": self.api_version, "kind": kind});
+        if let Some(builtin) = builtin::find(self.api_version, kind) {
+            // Adds the fields that Go always writes. There is nothing in `empty` to refuse.
+            let _ = builtin.normalize(&mut empty);
+        }
+        empty
+    }
+
+    fn check_apply(&self, live: &Value, patch: &Value, untracked: bool) -> Result<(), ApplyError> {
+        let other_kind = live.get("kind").is_some_and(|kind| patch["kind"] != *kind);
+        if other_kind || patch["apiVersion"] != self.api_version {
+            return Err(ApplyError::BadRequest(format!("invalid object type: {}", kind_of(patch))));
+        }
+        let typed = |object, duplicates, attempt: &str, outcome: &str| {
+            check(self.root(), object, duplicates).map_err(|mismatches| {
+                let object = describe(object);
+                ApplyError::Untyped(format!("{attempt} object ({object}){outcome}: {mismatches}"))
+            })
+        };
+        if untracked {
+            let attempt = "failed to create manager for existing fields: failed to convert new";
+            typed(live, Duplicates::Allow, attempt, " to smd typed")?;
+        }
+        if managed_fields(patch).is_array() {
+            return Err(ApplyError::BadRequest("metadata.managedFields must be nil".to_owned()));
+        }
+        typed(patch, Duplicates::Refuse, "failed to create typed patch", "")?;
+        typed(live, Duplicates::Allow, "failed to create typed live", "")
+    }
+
+    fn follow_schema(&self, entries: &mut Entries<'_>) {
+        for entry in entries.values_mut() {
+            self.root().collapse_atomic_parts(&mut entry.fields);
+        }
+    }
+
+    /// Gives `manager` the fields that differ between `old` and `new`.
+    fn record_update(
+        &self,
+        entries: &mut Entries<'a>,
+        old: &'a Value,
+        new: &'a Value,
+        manager: &'a str,
+    ) {
+        self.follow_schema(entries);
+        let (_, mut fields) = self.take_from_owners(entries, old, new);
+        UNOWNED.iter().for_each(|path| fields.remove(path));
+        if !fields.is_empty() {
+            let owner = self.owner(manager, Operation::Update);
+            if let Some(earlier) = entries.remove(&owner) {
+                fields.unite(earlier.fields);
+            }
+            let time = Some(self.now);
+            entries.insert(owner, Entry { api_version: self.api_version, time, fields });
+        }
+        entries::cap_updaters(entries);
+    }
+
+    /// Takes from `entries` the fields that a change from `old` to `new` writes or removes.
+    /// Returns the written fields that each owner loses, and all the written fields.
+    fn take_from_owners<'e, 'o>(
+        &self,
+        entries: &mut Entries<'e>,
+        old: &'o Value,
+        new: &'o Value,
+    ) -> (Taken<'e>, FieldSet<'o>)
+    where
+        'a: 'o,
+    {
+        let changes = Changes::between(self.root(), old, new);
+        // Kubernetes knows the reset fields only in the version of the request.
+        let other_versions = entries.values().any(|entry| entry.api_version != self.api_version);
+        let all_changes = if other_versions { changes.clone() } else { Changes::default() };
+        let changes = changes.ignoring(self.reset_fields);
+
+        let mut taken = Taken::new();
+        entries.retain(|owner, entry| {
+            let same_version = entry.api_version == self.api_version;
+            let changes = if same_version { &changes } else { &all_changes };
+            let lost = entry.fields.intersection(&changes.written);
+            if !lost.is_empty() {
+                entry.fields.subtract(&lost);
+                taken.push((*owner, lost));
+            }
+            entry.fields.subtract(&changes.removed);
+            !entry.fields.is_empty()
+        });
+        (taken, changes.written)
+    }
+
+    /// Everyone's fields as one set for each API version, starting with that of `first`.
+    fn owned_by_version(
+        &self,
+        others: &Entries<'a>,
+        applied: &FieldSet<'a>,
+        first: &str,
+    ) -> Vec<FieldSet<'a>> {
+        let mut owned = BTreeMap::from([(self.api_version, applied.clone())]);
+        for entry in others.values() {
+            owned.entry(entry.api_version).or_default().unite(entry.fields.clone());
+        }
+        owned.remove(first).into_iter().chain(owned.into_values()).collect()
+    }
+}
+
+/// The entries that an update starts from. A client may replace them, or reset them with `[]` or
+/// `[{}]`. One that leaves them out or garbles them gets the live ones.
+fn entries_to_update<'a>(live: &'a Value, supplied: Option<&'a Value>) -> Entries<'a> {
+    let is_blank = |entry: &Value| {
+        entry.as_object().into_iter().flatten().all(|(_, value)| value.is_null() || value == "")
+    };
+    let replacement = supplied.and_then(|list| match list.as_array()?.as_slice() {
+        [only] if is_blank(only) => Some(Entries::new()),
+        _ => entries::decode(list).ok(),
+    });
+    replacement.or_else(|| entries::decode(managed_fields(live)).ok()).unwrap_or_default()
+}
+
+/// Such as `apps/v1, Kind=Deployment` or `/v1, Kind=Secret`.
+fn kind_of(object: &Value) -> String {
+    let [api_version, kind] =
+        ["apiVersion", "kind"].map(|name| object[name].as_str().unwrap_or_default());
+    match api_version.matches('/').count() {
+        0 => format!("/{api_version}, Kind={kind}"),
+        1 => format!("{api_version}, Kind={kind}"),
+        _ => "/, Kind=".to_owned(),
+    }
+}
+
+fn describe(object: &Value) -> String {
+    let [namespace, name] =
+        ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
+    format!("{namespace}/{name}; {}", kind_of(object))
+}

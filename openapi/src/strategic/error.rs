@@ -1,0 +1,57 @@
+//! Why a strategic merge patch fails.
+
+use serde_json::Value;
+
+use crate::go;
+
+/// A patch that cannot be applied. Each variant has its own HTTP status.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatchError {
+    /// The patch or one of its directives has the wrong form: a 400.
+    #[error("{0}")]
+    Malformed(&'static str),
+    /// A list to be merged holds lists: a 422.
+    #[error("lists of lists are not supported")]
+    ListOfLists,
+    /// Anything else: a 500.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl PatchError {
+    /// The HTTP status that Kubernetes answers with.
+    pub fn code(&self) -> u16 {
+        match self {
+            Self::Malformed(_) => 400,
+            Self::ListOfLists => 422,
+            Self::Failed(_) => 500,
+        }
+    }
+
+    pub(super) fn no_merge_key(item: &Value, key: &str) -> Self {
+        let item = go::format_value(item);
+        Self::Failed(format!("map: {item} does not contain declared merge key: {key}"))
+    }
+
+    pub(super) fn unknown_directive(directive: &Value, map: &Value) -> Self {
+        let [directive, map] = [directive, map].map(go::format_value);
+        Self::Failed(format!("unknown patch type: {directive} in map: {map}"))
+    }
+
+    pub(super) fn expected(go_type: &str, found: &Value) -> Self {
+        Self::Failed(format!("expected a {go_type}, but received a {}", type_name(found)))
+    }
+}
+
+/// The Go type of a decoded JSON value.
+pub(super) fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "%!s(<nil>)",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_i64() => "int64",
+        Value::Number(_) => "float64",
+        Value::String(_) => "string",
+        Value::Array(_) => "[]interface {}",
+        Value::Object(_) => "map[string]interface {}",
+    }
+}
