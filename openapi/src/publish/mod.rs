@@ -1,1 +1,87 @@
 //! The OpenAPI v2 and v3 documents.
+//!
+//! Both are rendered from the same routes and definitions. Clients find their way through them by
+//! names and extensions, so those are the ones that a cluster publishes.
+
+mod custom;
+mod definitions;
+mod gnostic;
+mod parameters;
+mod routes;
+#[cfg(test)]
+mod tests;
+mod v2;
+mod v3;
+
+use serde_json::{Value, json};
+
+pub use gnostic::v2_protobuf;
+pub use v2::v2;
+pub use v3::v3;
+
+use crate::builtin::BuiltinType;
+
+/// One resource in one version.
+#[derive(Clone, Copy, Debug)]
+pub struct Api<'a> {
+    /// The API group, which is empty for the core group.
+    pub group: &'a str,
+    /// The version within that group.
+    pub version: &'a str,
+    /// The kind of its objects.
+    pub kind: &'a str,
+    /// The kind of its lists.
+    pub list_kind: &'a str,
+    /// Its name in paths.
+    pub plural: &'a str,
+    /// Whether its objects live in namespaces.
+    pub namespaced: bool,
+    /// The Kubernetes verbs that it serves, such as `list` and `deletecollection`.
+    pub verbs: &'a [&'a str],
+    /// Which of `status`, `scale` and `finalize` it has.
+    pub subresources: &'a [&'a str],
+    /// The selectable fields of a custom kind, such as `spec.color`. A leading dot is ignored.
+    pub selectable_fields: &'a [String],
+    /// What its objects look like.
+    pub shape: Shape<'a>,
+}
+
+/// Where the schema of a kind comes from.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape<'a> {
+    /// A table of fields.
+    Builtin(&'static BuiltinType),
+    /// The `openAPIV3Schema` of a CustomResourceDefinition.
+    Custom(&'a Value),
+}
+
+impl Api<'_> {
+    fn is_custom(&self) -> bool {
+        matches!(self.shape, Shape::Custom(_))
+    }
+}
+
+/// The version of OpenAPI that is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    V2,
+    V3,
+}
+
+/// The `info` of a document with built-in kinds.
+fn info() -> Value {
+    json!({"title": "Kubernetes", "version": "1.34"})
+}
+
+fn security_schemes() -> Value {
+    json!({"BearerToken": {
+        "description": "A token, sent as \"Bearer <token>\".",
+        "type": "apiKey",
+        "name": "authorization",
+        "in": "header",
+    }})
+}
+
+fn group_version_kind(group: &str, version: &str, kind: &str) -> Value {
+    json!({"group": group, "version": version, "kind": kind})
+}
