@@ -1,0 +1,141 @@
+//! The recent events: all of them, and those of each watched prefix.
+//!
+//! A watcher has no queue of its own, only a position in the feed of its prefix. So a write costs
+//! the same for one watcher as for a thousand, and a stalled watcher holds nothing.
+
+use std::collections::{BTreeMap, VecDeque, vec_deque};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+
+use crate::{Error, Event, Item, Limits, Revision};
+
+pub(crate) struct History<T> {
+    all: Log<T>,
+    bytes: usize,
+    feeds: BTreeMap<Box<[u8]>, Feed<T>>,
+}
+
+/// Events in the order of their revisions.
+struct Log<T> {
+    /// No event after this revision is missing.
+    floor: Revision,
+    events: VecDeque<Arc<Event<T>>>,
+}
+
+/// The part of history that matches one prefix. Its floor rises only when one of its own events
+/// is dropped, so writes elsewhere never expire its watchers.
+struct Feed<T> {
+    log: Log<T>,
+    watchers: usize,
+    changed: Arc<Notify>,
+}
+
+impl<T> Log<T> {
+    fn after(&self, revision: Revision) -> Option<vec_deque::Iter<'_, Arc<Event<T>>>> {
+        let start = self.events.partition_point(|event| event.revision <= revision);
+        (revision >= self.floor).then(|| self.events.range(start..))
+    }
+
+    fn pop(&mut self) -> Option<Arc<Event<T>>> {
+        self.events.pop_front().inspect(|event| self.floor = event.revision)
+    }
+}
+
+impl<T> History<T> {
+    pub(crate) fn starting_at(floor: Revision) -> Self {
+        Self { all: Log { floor, events: VecDeque::new() }, bytes: 0, feeds: BTreeMap::new() }
+    }
+
+    /// Every event after `revision`.
+    pub(crate) fn after(
+        &self,
+        revision: Revision,
+    ) -> Result<vec_deque::Iter<'_, Arc<Event<T>>>, Error> {
+        self.all.after(revision).ok_or(Error::Expired { oldest: self.all.floor })
+    }
+
+    /// The first event after `revision` in the feed of a subscribed prefix.
+    pub(crate) fn next_in(
+        &self,
+        prefix: &str,
+        revision: Revision,
+    ) -> Result<Option<Arc<Event<T>>>, Error> {
+        let events = self.feeds.get(prefix.as_bytes()).and_then(|feed| feed.log.after(revision));
+        Ok(events.ok_or(Error::Expired { oldest: self.all.floor })?.next().cloned())
+    }
+
+    /// Keeps a feed for `prefix` until the matching `unsubscribe`, and returns its signal.
+    pub(crate) fn subscribe(&mut self, prefix: &str) -> Arc<Notify> {
+        let feed = self.feeds.entry(prefix.as_bytes().into()).or_insert_with(|| {
+            let matching = self.all.events.iter().filter(|event| event.key.starts_with(prefix));
+            let log = Log { floor: self.all.floor, events: matching.cloned().collect() };
+            Feed { log, watchers: 0, changed: Arc::default() }
+        });
+        feed.watchers += 1;
+        feed.changed.clone()
+    }
+
+    pub(crate) fn unsubscribe(&mut self, prefix: &str) {
+        let Some(feed) = self.feeds.get_mut(prefix.as_bytes()) else { return };
+        feed.watchers -= 1;
+        if feed.watchers == 0 {
+            self.feeds.remove(prefix.as_bytes());
+        }
+    }
+
+    /// The signals of all feeds.
+    pub(crate) fn signals(&self) -> Vec<Arc<Notify>> {
+        self.feeds.values().map(|feed| feed.changed.clone()).collect()
+    }
+
+    /// Drops every event up to `revision`, the current one. Only watchers that had yet to read
+    /// one of them expire.
+    pub(crate) fn forget(&mut self, revision: Revision) {
+        self.all = Log { floor: revision, events: VecDeque::new() };
+        self.bytes = 0;
+        for feed in self.feeds.values_mut() {
+            while feed.log.pop().is_some() {}
+        }
+    }
+
+    /// Calls `visit` on the feed of each prefix of `key`, longest first.
+    fn feeds_of(&mut self, key: &str, mut visit: impl FnMut(&mut Feed<T>)) {
+        let mut rest = key.as_bytes();
+        while let Some((prefix, feed)) =
+            self.feeds.range_mut::<[u8], _>((Bound::Unbounded, Bound::Included(rest))).next_back()
+        {
+            // Any prefix of the key that sorts before this one is also a prefix of this one.
+            let shared = prefix.iter().zip(rest).take_while(|(a, b)| a == b).count();
+            if shared < prefix.len() {
+                rest = &rest[..shared];
+                continue;
+            }
+            visit(feed);
+            let Some(shorter) = shared.checked_sub(1) else { return };
+            rest = &rest[..shorter];
+        }
+    }
+}
+
+impl<T: Item> History<T> {
+    /// Records `event`, and adds the signals of the feeds that it went to to `signals`.
+    pub(crate) fn push(&mut self, event: &Arc<Event<T>>, signals: &mut Vec<Arc<Notify>>) {
+        self.bytes += event.superseded_bytes();
+        self.all.events.push_back(event.clone());
+        self.feeds_of(&event.key, |feed| {
+            feed.log.events.push_back(event.clone());
+            signals.push(feed.changed.clone());
+        });
+    }
+
+    pub(crate) fn trim(&mut self, limits: &Limits) {
+        while (self.all.events.len() > limits.history_events || self.bytes > limits.history_bytes)
+            && let Some(event) = self.all.pop()
+        {
+            self.bytes -= event.superseded_bytes();
+            self.feeds_of(&event.key, |feed| drop(feed.log.pop()));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The committed state in memory: backends publish to it, and every read comes from it.
+
+use std::sync::Arc;
+
+use parking_lot::{RwLock, RwLockReadGuard};
+use tokio::sync::Notify;
+
+use crate::history::History;
+use crate::pins::Pins;
+use crate::{Entry, Error, Event, Item, Limits, Revision, Snapshot};
+
+pub(crate) struct State<T> {
+    committed: RwLock<Committed<T>>,
+    limits: Limits,
+    /// Signalled when the revision moves.
+    advanced: Notify,
+}
+
+pub(crate) struct Committed<T> {
+    pub(crate) current: Snapshot<T>,
+    pub(crate) history: History<T>,
+    pub(crate) health: Result<(), Error>,
+    pins: Pins<T>,
+}
+
+/// Wakes the watchers of some feeds when dropped, so that a writer can first answer its callers.
+pub(crate) struct Wakeups(Vec<Arc<Notify>>);
+
+impl Drop for Wakeups {
+    fn drop(&mut self) {
+        self.0.sort_unstable_by_key(Arc::as_ptr);
+        self.0.dedup_by_key(|signal| Arc::as_ptr(signal));
+        self.0.iter().for_each(|signal| signal.notify_waiters());
+    }
+}
+
+impl<T> State<T> {
+    pub(crate) fn new(current: Snapshot<T>, limits: Limits) -> Arc<Self> {
+        let history = History::starting_at(current.revision);
+        let committed = Committed { current, history, health: Ok(()), pins: Pins::default() };
+        Arc::new(Self { committed: RwLock::new(committed), limits, advanced: Notify::new() })
+    }
+
+    pub(crate) fn read(&self) -> RwLockReadGuard<'_, Committed<T>> {
+        self.committed.read()
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        self.read().current.revision
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<Arc<Entry<T>>> {
+        self.read().current.get(key).cloned()
+    }
+
+    pub(crate) async fn wait_for(&self, revision: Revision) {
+        loop {
+            let advanced = self.advanced.notified();
+            if self.revision() >= revision {
+                return;
+            }
+            advanced.await;
+        }
+    }
+
+    pub(crate) fn health(&self) -> Result<(), Error> {
+        self.read().health.clone()
+    }
+
+    /// A closed store stays closed.
+    pub(crate) fn set_health(&self, health: Result<(), Error>) {
+        let mut committed = self.committed.write();
+        if committed.health != Err(Error::Closed) {
+            committed.health = health;
+        }
+    }
+
+    pub(crate) fn close(&self) {
+        self.set_health(Err(Error::Closed));
+        let signals = self.read().history.signals();
+        drop(Wakeups(signals));
+    }
+
+    pub(crate) fn subscribe(&self, prefix: &str, after: Revision) -> Result<Arc<Notify>, Error> {
+        let mut committed = self.committed.write();
+        if committed.health == Err(Error::Closed) {
+            return Err(Error::Closed);
+        }
+        drop(committed.history.after(after)?);
+        Ok(committed.history.subscribe(prefix))
+    }
+
+    pub(crate) fn unsubscribe(&self, prefix: &str) {
+        self.committed.write().history.unsubscribe(prefix);
+    }
+
+    pub(crate) fn compact(&self) {
+        let committed = &mut *self.committed.write();
+        committed.history.forget(committed.current.revision);
+        committed.pins = Pins::default();
+    }
+}
+
+impl<T: Item> State<T> {
+    /// Makes durable events visible, all at once.
+    pub(crate) fn publish(&self, events: &[Arc<Event<T>>]) -> Wakeups {
+        let mut wakeups = Wakeups(Vec::new());
+        let mut committed = self.committed.write();
+        // Trimming first lets a waiting watcher read a group that is itself beyond the limits.
+        committed.history.trim(&self.limits);
+        for event in events {
+            committed.current.revision = event.revision;
+            committed.current.index.set(&event.key, event.after.clone());
+            committed.history.push(event, &mut wakeups.0);
+            committed.pins.charge(event);
+        }
+        committed.pins.trim(&self.limits);
+        drop(committed);
+        self.advanced.notify_waiters();
+        wakeups
+    }
+
+    pub(crate) fn snapshot_at(&self, revision: Revision) -> Result<Snapshot<T>, Error> {
+        let committed = self.read();
+        if revision >= committed.current.revision {
+            return Ok(committed.current.clone());
+        }
+        if let Some(pinned) = committed.pins.get(revision, &self.limits) {
+            return Ok(pinned.clone());
+        }
+        let since: Vec<_> = committed.history.after(revision)?.cloned().collect();
+        let mut index = committed.current.index.clone();
+        drop(committed);
+        for event in since.iter().rev() {
+            index.set(&event.key, event.before.clone());
+        }
+        Ok(Snapshot { revision, index })
+    }
+
+    pub(crate) fn pin(&self, snapshot: &Snapshot<T>) {
+        let committed = &mut *self.committed.write();
+        // Without the events since, what the snapshot holds can't be weighed: it has expired.
+        if !committed.pins.renew(snapshot.revision)
+            && let Ok(since) = committed.history.after(snapshot.revision)
+        {
+            committed.pins.insert(snapshot.clone(), since.map(Arc::as_ref));
+        }
+        committed.pins.trim(&self.limits);
+    }
+}

@@ -1,0 +1,6 @@
+//! The store's tests, in one binary.
+
+#![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking too")]
+
+mod suite;
+mod support;
