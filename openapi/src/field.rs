@@ -57,6 +57,10 @@ impl ErrorKind {
 /// The `field` of a fault that belongs to no field.
 pub const NO_FIELD: &str = "<nil>";
 
+/// The most faults that are reported in the parts of one value, where each shows the whole of it.
+/// Without a bound the answer would grow with the square of the request.
+pub(crate) const MAX_ECHOES: usize = 16;
+
 /// The way to a value. It lives on the stack of a walk, and becomes text only for a fault.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Path<'a> {

@@ -14,8 +14,8 @@ const MAX_COMPILED_BYTES: usize = 128 << 20;
 
 const BAD_CLASS: &str = "invalid character class range";
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
-const CATEGORIES: &str = "C Cc Cf Co L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No \
-    P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs Any";
+const FOUR_LETTER_SCRIPTS: [&str; 9] =
+    ["ahom", "cham", "kawi", "lisu", "miao", "modi", "newa", "thai", "toto"];
 const POSIX_CLASSES: &str =
     "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
@@ -103,7 +103,7 @@ impl<'a> Translator<'a> {
             ')' => self.close_group()?,
             '|' => {
                 self.out.push('|');
-                self.operand = None;
+                self.end_operand();
             }
             '^' => self.atom(if self.flags.multi_line { "(?m:^)" } else { "^" }),
             '$' => self.atom(if self.flags.multi_line { "(?m:$)" } else { "$" }),
@@ -125,9 +125,16 @@ impl<'a> Translator<'a> {
         Ok(true)
     }
 
-    fn atom(&mut self, text: &str) {
-        self.operand = Some(Operand { start: self.out.len(), copies: 1 });
+    /// Counts the last operand towards its group, now that no repetition can follow it.
+    fn end_operand(&mut self) {
+        let copies = self.operand.take().map_or(1, |operand| operand.copies);
+        self.group.copies = self.group.copies.max(copies);
         self.operand_is_repeated = false;
+    }
+
+    fn atom(&mut self, text: &str) {
+        self.end_operand();
+        self.operand = Some(Operand { start: self.out.len(), copies: 1 });
         if self.flags.ignore_case {
             self.out.extend(["(?i:", text, ")"]);
         } else {
@@ -162,10 +169,10 @@ impl<'a> Translator<'a> {
         if self.outer.len() == MAX_DEPTH {
             return Err(fault("expression nests too deeply", self.pattern));
         }
+        self.end_operand();
         let group = Operand { start: self.out.len(), copies: 1 };
         self.outer.push((mem::replace(&mut self.group, group), outer_flags));
         self.out += opening;
-        self.operand = None;
         Ok(())
     }
 
@@ -191,9 +198,8 @@ impl<'a> Translator<'a> {
         let (outer, flags) = self.outer.pop().ok_or_else(|| fault("unexpected )", self.pattern))?;
         self.out.push(')');
         self.flags = flags;
-        self.operand = Some(self.group);
-        self.operand_is_repeated = false;
-        self.group = Operand { copies: outer.copies.max(self.group.copies), ..outer };
+        self.end_operand();
+        self.operand = Some(mem::replace(&mut self.group, outer));
         Ok(())
     }
 
@@ -237,7 +243,6 @@ impl<'a> Translator<'a> {
         }
         let max = max.map(|max| max.to_string()).unwrap_or_default();
         self.out += &format!("{{{min},{max}}}{}", if lazy { "?" } else { "" });
-        self.group.copies = self.group.copies.max(operand.copies);
         self.operand = Some(operand);
         self.last_repeat = Some(start);
         Ok(())
@@ -373,18 +378,21 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// The members of a general category or a script. Case, spaces, `_` and `-` in `name` don't count.
 fn unicode_class(name: &str) -> Option<String> {
-    if name == "Cs" {
+    let name = name.replace([' ', '_', '-'], "").to_ascii_lowercase();
+    if matches!(&*name, "cs" | "surrogate") {
         return Some(NOTHING.into());
     }
-    if CATEGORIES.split(' ').any(|known| known == name) {
-        return Some(format!(r"\p{{{name}}}"));
+    // The crate also takes a prefix `is`, and the four-letter codes of scripts.
+    if name.starts_with("is") || !name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return None;
     }
-    let capitalized = name.split('_').all(|word| {
-        word.starts_with(|c: char| c.is_ascii_uppercase()) && word.chars().all(char::is_alphabetic)
-    });
-    let script = format!(r"\p{{sc={name}}}");
-    (capitalized && Regex::new(&script).is_ok()).then_some(script)
+    let may_be_script = name.len() != 4 || FOUR_LETTER_SCRIPTS.contains(&&*name);
+    let properties = ["gc", "sc"].into_iter().take(1 + usize::from(may_be_script));
+    let mut classes = properties.map(|property| format!(r"\p{{{property}={name}}}"));
+    // Repeating it no times spares the work of compiling it.
+    classes.find(|class| Regex::new(&format!("{class}{{0}}")).is_ok())
 }
 
 #[cfg(test)]

@@ -5,14 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{NameRule, dns1123_label, label_value, qualified_name};
-use crate::field::{ErrorKind, FieldError};
+use crate::field::{ErrorKind, FieldError, MAX_ECHOES};
 use crate::go;
 
 const ANNOTATIONS_MAX_BYTES: usize = 256 * 1024;
 const MANAGER_MAX_BYTES: usize = 128;
 const SUBRESOURCE_MAX_BYTES: usize = 256;
-/// The fault for each surplus controller shows the whole list, so their number needs a bound.
-const MAX_CONTROLLERS_NAMED: usize = 16;
 const NEGATIVE: &str = "must be greater than or equal to 0";
 
 /// The faults in an object's `metadata`.
@@ -153,7 +151,7 @@ impl Check<'_> {
         let mut controllers = Vec::new();
         for owner in owners {
             self.owner_reference(owner);
-            if owner["controller"] != true || controllers.len() == MAX_CONTROLLERS_NAMED {
+            if owner["controller"] != true || controllers.len() > MAX_ECHOES {
                 continue;
             }
             if let Some(&first) = controllers.first() {
@@ -234,12 +232,10 @@ impl Check<'_> {
                 let field = self.field(&name("manager"));
                 self.errors.push(FieldError::too_long(field, MANAGER_MAX_BYTES));
             }
-            for (at, c) in manager.char_indices().filter(|(_, c)| !go::is_printable(*c)) {
+            let unprintable = manager.char_indices().filter(|(_, c)| !go::is_printable(*c));
+            for (at, c) in unprintable.take(MAX_ECHOES) {
                 let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(c));
                 self.invalid(&name("manager"), manager, detail);
-                if at > MANAGER_MAX_BYTES {
-                    break;
-                }
             }
             if text(entry, "subresource").len() > SUBRESOURCE_MAX_BYTES {
                 let field = self.field(&name("subresource"));

@@ -45,10 +45,16 @@ impl Schema {
     }
 
     /// The faults in the `apiVersion`, `kind` and `metadata` of the embedded resources.
-    pub(crate) fn embedded_faults(&self, value: &Value, path: &Path<'_>) -> Vec<FieldError> {
+    pub(crate) fn embedded_faults(
+        &self,
+        value: &Value,
+        is_resource: bool,
+        path: &Path<'_>,
+    ) -> Vec<FieldError> {
         let mut errors = Vec::new();
         self.visit_containers(value, path, &mut |schema, value, path| {
-            if schema.embedded_resource && value.is_object() {
+            let is_resource = schema.embedded_resource || is_resource && std::ptr::eq(schema, self);
+            if is_resource && value.is_object() {
                 errors.extend(resource_faults(value, path));
             }
         });

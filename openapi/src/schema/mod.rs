@@ -14,7 +14,7 @@ mod patterns;
 mod prune;
 mod ratchet;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod unique;
 mod validator;
 mod walk;
@@ -22,6 +22,10 @@ mod walk;
 pub use format::{check_format, parse_duration};
 pub use model::{Additional, ListType, MapType, Rule, Schema, Type};
 pub use validator::Validator;
+
+pub(crate) use format::is_enforced;
+pub(crate) use keywords::Keywords;
+pub(crate) use patterns::Patterns;
 
 /// The fields that every resource has, whatever its schema says.
 pub(crate) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];

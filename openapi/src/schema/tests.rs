@@ -26,7 +26,10 @@ fn answer(schema: &Arc<Schema>, to_status: bool, case: &Value) -> Value {
     };
     let old = case.get("old").map(|old| {
         answer["old"] = old.clone();
-        resource(old)
+        let mut old = resource(old);
+        schema.prune(&mut old);
+        schema.apply_defaults(&mut old);
+        old
     });
     let mut new = resource(&case["object"]);
     let mut unknown = schema.prune(&mut new);

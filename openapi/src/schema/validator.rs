@@ -33,7 +33,7 @@ impl Validator {
     ) -> Vec<FieldError> {
         let mut errors = earlier;
         errors.extend(self.keywords("").check(&self.schema, new, old));
-        errors.extend(self.schema.embedded_faults(new, &Path::EMPTY));
+        errors.extend(self.schema.embedded_faults(new, false, &Path::EMPTY));
         self.finish(new, old, errors)
     }
 

@@ -1,0 +1,102 @@
+//! Each default must be a value that its own node would take unchanged.
+
+use serde_json::{Value, json};
+
+use crate::field::{FieldError, Path};
+use crate::go;
+use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema};
+
+pub(super) fn check(root: &Schema, path: &Path<'_>) -> Vec<FieldError> {
+    let mut check = Check { patterns: Patterns::of(root), errors: Vec::new() };
+    check.visit(root, true, None, path);
+    check.errors
+}
+
+/// A place within the `apiVersion`, `kind` or `metadata` of a resource.
+#[derive(Clone, Copy)]
+struct InMeta<'a> {
+    resource: &'a Schema,
+    path: Path<'a>,
+}
+
+struct Check {
+    patterns: Patterns,
+    errors: Vec<FieldError>,
+}
+
+impl Check {
+    fn visit(&mut self, node: &Schema, is_root: bool, meta: Option<InMeta<'_>>, path: &Path<'_>) {
+        let is_resource = is_root || node.embedded_resource;
+        let meta = meta.filter(|_| !is_resource);
+        if let Some(default) = &node.default {
+            self.default(node, is_resource, default, meta, &path.field("default"));
+        }
+        if let Some(items) = &node.items {
+            let meta = meta.as_ref().map(|meta| InMeta { path: meta.path.index(0), ..*meta });
+            self.visit(items, false, meta, &path.field("items"));
+        }
+        for (name, property) in &node.properties {
+            let meta = if is_resource && RESOURCE_FIELDS.contains(&name.as_str()) {
+                Some(InMeta { resource: node, path: Path::EMPTY.field(name) })
+            } else {
+                meta.as_ref().map(|meta| InMeta { path: meta.path.field(name), ..*meta })
+            };
+            self.visit(property, false, meta, &path.field("properties").key(name));
+        }
+    }
+
+    fn default(
+        &mut self,
+        node: &Schema,
+        is_resource: bool,
+        default: &Value,
+        meta: Option<InMeta<'_>>,
+        path: &Path<'_>,
+    ) {
+        let mut errors = if let Some(meta) = meta {
+            metadata_fault(default, meta, path).into_iter().collect()
+        } else {
+            if !node.prune_value(&mut default.clone(), is_resource).is_empty() {
+                let detail = "must not have unknown fields";
+                self.errors.push(FieldError::invalid(*path, default.clone(), detail));
+            }
+            resource_faults(node, is_resource, default.clone(), path)
+        };
+        let base = &path.to_string();
+        if errors.is_empty() {
+            let keywords = Keywords { patterns: &self.patterns, base, is_default: true };
+            errors = keywords.check(node, default, None);
+        }
+        self.errors.append(&mut errors);
+    }
+}
+
+fn resource_faults(
+    node: &Schema,
+    is_resource: bool,
+    mut value: Value,
+    path: &Path<'_>,
+) -> Vec<FieldError> {
+    match node.coerce(&mut value, is_resource, path, &mut Vec::new()) {
+        Ok(()) => node.embedded_faults(&value, is_resource, path),
+        Err(error) => vec![error],
+    }
+}
+
+/// Judges a default in `metadata` by a resource that has nothing else.
+fn metadata_fault(default: &Value, meta: InMeta<'_>, path: &Path<'_>) -> Option<FieldError> {
+    let mut resource = json!({"apiVersion": "validation/v1", "kind": "Validation"});
+    let (mut value, mut step) = (default.clone(), &meta.path);
+    loop {
+        (value, step) = match *step {
+            Path::Field(Path::Root(_), name) => break resource[name] = value,
+            Path::Field(parent, name) | Path::Key(parent, name) => (json!({name: value}), parent),
+            Path::Index(parent, _) => (json!([value]), parent),
+            Path::Root(_) => break,
+        };
+    }
+    let faults = resource_faults(meta.resource, true, resource, &Path::EMPTY);
+    let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
+    let detail = format!("must result in valid metadata: {}", go::aggregate(&faults));
+    (!faults.is_empty()).then(|| FieldError::invalid(*path, default.clone(), detail))
+}

@@ -1,0 +1,81 @@
+//! The rules for the `openAPIV3Schema` of a definition.
+
+mod defaults;
+mod keywords;
+mod lists;
+mod structural;
+
+use serde_json::Value;
+
+use super::internal::{self, Form};
+use super::json::Json;
+use crate::field::{ErrorKind, FieldError, Path};
+use crate::schema::Schema;
+
+const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+
+/// With `/status`, the root may use only keywords under which `status` can be checked on its own.
+const ALLOWED_WITH_STATUS: &str = "Description Type Format Title Maximum ExclusiveMaximum Minimum \
+    ExclusiveMinimum MaxLength MinLength Pattern MaxItems MinItems UniqueItems MultipleOf Required \
+    Items Properties ExternalDocs Example XPreserveUnknownFields XValidations";
+
+/// The faults in a schema. Its structure is looked at only if its keywords can be understood, its
+/// defaults only if its structure is sound, and its rules are compiled only if those are too.
+pub(super) fn check(root: &Value, has_status: bool, path: &Path<'_>) -> Vec<FieldError> {
+    let mut errors = Vec::new();
+    if has_status {
+        errors.extend(root_fault_with_status(root, path));
+    }
+    if root.flag("nullable") {
+        let detail = "nullable cannot be true at the root";
+        errors.push(FieldError::forbidden(path.field("nullable"), detail));
+    }
+
+    let schema = Schema::parse(root);
+    let is_understood = descendants(root).all(keywords::is_understood);
+    let mut unsound = if is_understood { structural::check(root, path) } else { Vec::new() };
+    if let (true, [], Ok(schema)) = (is_understood, &*unsound, &schema) {
+        unsound = defaults::check(schema, path);
+    }
+    errors.append(&mut unsound);
+
+    errors.extend(keywords::check(root, path));
+
+    if errors.is_empty() {
+        // `$schema` is the one such keyword that has no fault of its own.
+        let unsupported =
+            (!is_understood).then(|| "OpenAPIV3Schema 'schema' is not supported".into());
+        errors.extend(unsupported.or(schema.err()).map(|it| FieldError::invalid(*path, "", it)));
+    }
+    errors
+}
+
+/// A node and every schema below it.
+pub(super) fn descendants(root: &Value) -> impl Iterator<Item = &Value> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let node = pending.pop()?;
+        let single = ["additionalProperties", "items", "not"].map(|keyword| &node[keyword]);
+        pending.extend(single.into_iter().filter(|child| child.is_object()));
+        pending.extend(node.entries("properties").map(|(_, child)| child));
+        pending.extend(JUNCTORS.iter().flat_map(|junctor| node.list(junctor)));
+        Some(node)
+    })
+}
+
+fn root_fault_with_status(root: &Value, path: &Path<'_>) -> Option<FieldError> {
+    let (_, keyword, _) = internal::SCHEMA.iter().find(|(name, keyword, _)| match *keyword {
+        _ if !root.has(keyword) => false,
+        "type" => root[keyword] != "object",
+        _ => !ALLOWED_WITH_STATUS.split(' ').any(|allowed| allowed == *name),
+    })?;
+    let place = "at the root of the schema if the status subresource is enabled";
+    Some(if *keyword == "type" {
+        let detail = format!("only \"object\" is allowed as the type {place}");
+        FieldError::invalid(path.field("type"), root.text("type"), detail)
+    } else {
+        let detail = format!("only [{ALLOWED_WITH_STATUS}] fields are allowed {place}");
+        FieldError::new(ErrorKind::Invalid, *path, detail)
+            .with_rendered(internal::render(Form::Schema, root))
+    })
+}

@@ -1,0 +1,108 @@
+//! Each expected answer in `testdata/` was recorded from kube-apiserver 1.34.
+//!
+//! A case changes one small definition: by a merge `patch` or another `schema` before it is
+//! created, or by a patch of the established one as an `update` or to its `status`. In the
+//! answers, `^` stands for `spec.validation.openAPIV3Schema`.
+
+use super::*;
+use crate::builtin;
+use crate::schema::Schema;
+use crate::schema::tests::causes;
+
+fn definition(schema: &Value) -> Value {
+    json!({
+        "metadata": {"name": "pools.probe.example.com"},
+        "spec": {
+            "group": "probe.example.com",
+            "scope": "Cluster",
+            "names": {"kind": "Pool", "plural": "pools"},
+            "versions": [
+                {"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}},
+            ],
+        },
+    })
+}
+
+fn merge(target: &mut Value, patch: &Value) {
+    match patch {
+        Value::Object(fields) if target.is_object() => {
+            fields.iter().for_each(|(name, it)| merge(&mut target[name], it))
+        }
+        _ => *target = patch.clone(),
+    }
+}
+
+/// What the server does to a definition before it is validated.
+fn prepare(crd: &mut Value) {
+    let shape = builtin::find("apiextensions.k8s.io/v1", "CustomResourceDefinition").unwrap();
+    shape.normalize(crd).unwrap();
+    apply_defaults(crd);
+    let mut stored = crd["status"].list("storedVersions").to_vec();
+    let storage = crd["spec"].list("versions").iter().find(|version| version.flag("storage"));
+    if let Some(name) = storage.map(|version| &version["name"]).filter(|it| !stored.contains(it)) {
+        stored.push(name.clone());
+        crd["status"]["storedVersions"] = stored.into();
+    }
+}
+
+fn answer(case: &Value) -> (Vec<String>, Vec<String>) {
+    let mut new = definition(case.get("schema").unwrap_or(&json!({"type": "object"})));
+    let old = (case.has("update") || case.has("status")).then(|| {
+        prepare(&mut new);
+        new["status"]["conditions"] = json!([{"type": "Established", "status": "True"}]);
+        new.clone()
+    });
+    for patch in ["patch", "update", "status"].iter().filter_map(|name| case.get(name)) {
+        merge(&mut new, patch);
+    }
+    prepare(&mut new);
+    let errors = match &old {
+        Some(old) if case.has("status") => validate_status(&new, old),
+        _ => validate(&new, old.as_ref()),
+    };
+    if errors.is_empty() {
+        for version in new["spec"].list("versions") {
+            Schema::parse(&version["schema"]["openAPIV3Schema"]).unwrap();
+        }
+        return (Vec::new(), warnings(&new, old.as_ref()));
+    }
+    let shorten = |cause: &String| cause.replace("spec.validation.openAPIV3Schema", "^");
+    (causes(&errors).iter().map(shorten).collect(), Vec::new())
+}
+
+fn check(recording: &str) {
+    let mut differences = Vec::new();
+    for case in serde_json::from_str::<Vec<Value>>(recording).unwrap() {
+        let (causes, warnings) = answer(&case);
+        for (name, got) in [("causes", causes), ("warnings", warnings)] {
+            let want: Vec<_> = case.texts(name).collect();
+            if got != want {
+                let missing: Vec<_> =
+                    want.iter().filter(|it| !got.iter().any(|got| got == *it)).collect();
+                let surplus: Vec<_> =
+                    got.iter().filter(|it| !want.contains(&it.as_str())).collect();
+                differences.push(format!("missing {missing:?}\nsurplus {surplus:?}\nin {case}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n\n"));
+}
+
+#[test]
+fn definitions_get_the_recorded_answers() {
+    check(include_str!("testdata/definitions.json"));
+}
+
+#[test]
+fn defaults_fill_only_what_is_left_out() {
+    let webhook =
+        |service| json!({"strategy": "Webhook", "webhook": {"clientConfig": {"service": service}}});
+    let mut crd = json!({"spec": {"names": {"kind": "Pool", "listKind": "Pools"}}});
+    apply_defaults(&mut crd);
+    let names = json!({"kind": "Pool", "listKind": "Pools", "singular": "pool"});
+    assert_eq!(crd["spec"], json!({"names": names, "conversion": {"strategy": "None"}}));
+
+    crd["spec"]["conversion"] = webhook(json!({}));
+    apply_defaults(&mut crd);
+    assert_eq!(crd["spec"]["conversion"], webhook(json!({"port": 443})));
+}
