@@ -8,6 +8,8 @@ pub(crate) mod model;
 mod normalize;
 mod protobuf;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod time;
 pub(crate) mod types;
 mod wire;

@@ -9,7 +9,7 @@ use serde_json::{Map, Number, Value};
 use super::bytes;
 use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
 use super::time::{self, Precision};
-use super::types::json_schema::{JSON_SCHEMA_PROPS, SCHEMA};
+use super::types::json_schema::SCHEMA;
 
 /// A value that doesn't fit its Go type, in the words of Go's decoder.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -133,22 +133,21 @@ impl Walk {
     }
 
     fn schema_or(&mut self, alternative: Alternative, value: &mut Value, path: &Path<'_>) {
-        static SCHEMAS: Ty = Ty::List(&SCHEMA);
         let ty = match (alternative, &*value) {
-            (_, Value::Object(_)) => Ty::Struct(&JSON_SCHEMA_PROPS),
+            (_, Value::Object(_)) => SCHEMA,
             (Alternative::Bool, Value::Bool(_)) => return,
             (Alternative::Bool, _) => {
                 let message = "boolean or JSON schema expected";
                 self.fatal.get_or_insert_with(|| TypeError(message.to_owned()));
                 return;
             }
-            (Alternative::Schemas, Value::Array(items)) if !items.is_empty() => SCHEMAS,
+            (Alternative::Schemas, Value::Array(items)) if !items.is_empty() => Ty::List(&SCHEMA),
             (Alternative::Strings, Value::Array(items)) if !items.is_empty() => Ty::List(&Ty::Text),
             _ => return *value = Value::Null,
         };
         // These types run a decoder of their own, which is never strict about unknown fields.
         let mut inner = Walk::default();
-        inner.value(ty, value, path);
+        inner.value(ty, value, &Path::Opaque(path));
         self.fatal = self.fatal.take().or(inner.fatal).or(inner.mismatch);
     }
 }
@@ -213,6 +212,8 @@ enum Path<'a> {
     Field(&'a Path<'a>, &'a BuiltinType, &'a Field),
     Key(&'a Path<'a>, &'a str),
     Index(&'a Path<'a>, usize),
+    /// Go names nothing inside a type with a decoder of its own.
+    Opaque(&'a Path<'a>),
 }
 
 impl Path<'_> {
@@ -224,6 +225,10 @@ impl Path<'_> {
             path = match *path {
                 Path::Root => return fields,
                 Path::Key(parent, _) | Path::Index(parent, _) => parent,
+                Path::Opaque(parent) => {
+                    fields.clear();
+                    parent
+                }
                 Path::Field(parent, t, field) => {
                     fields.push((t.name, field.name));
                     parent
@@ -237,6 +242,7 @@ impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (parent, name) = match *self {
             Path::Root => return Ok(()),
+            Path::Opaque(parent) => return parent.fmt(f),
             Path::Index(parent, index) => return write!(f, "{parent}[{index}]"),
             Path::Field(parent, _, field) => (parent, field.name),
             Path::Key(parent, key) => (parent, key),

@@ -8,68 +8,66 @@ use serde_json::{Map, Number, Value};
 use super::model::{Alternative, BuiltinType, Ty};
 use super::time::{self, Precision};
 use super::types::json_schema::SCHEMA;
-use super::wire::{Record, Records};
-use super::{TypeError, delete_options, find};
+use super::wire::{Fault, Record, Records};
+use super::{delete_options, find};
 
 const MAGIC: &[u8] = b"k8s\0";
 
 /// How deep the decoded JSON may nest.
-const MAX_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 100;
 
-/// Why a protobuf body can't be read.
+/// Why a protobuf body can't be read, in the words of Go's decoder.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ProtobufError {
-    /// There is no body, or nothing after the prefix.
-    #[error("empty data")]
-    Empty,
-    /// The body doesn't start with `k8s\0`.
-    #[error(
-        "provided data does not appear to be a protobuf message, expected prefix [107 56 115 0]"
-    )]
-    Prefix,
-    /// The envelope names a type that is not built in.
-    #[error("no kind {kind:?} is registered for version {api_version:?}")]
-    UnknownKind {
-        /// The envelope's `apiVersion`.
+    /// The body doesn't say what it holds.
+    #[error("{0}")]
+    Envelope(String),
+    /// It holds a type that is not built in, or no valid message of its type.
+    #[error("{cause}")]
+    Message {
+        /// The `apiVersion` that it was taken for.
         api_version: String,
-        /// The envelope's `kind`.
+        /// The `kind` that it was taken for.
         kind: String,
+        /// What is wrong.
+        cause: String,
     },
-    /// The body ends in the middle of a field.
-    #[error("unexpected EOF")]
-    Truncated,
-    /// The bytes are no message of their type.
-    #[error("proto: {0}")]
-    Malformed(String),
-    /// A field holds what its JSON form can't.
-    #[error(transparent)]
-    Type(#[from] TypeError),
 }
 
-type Result<T> = std::result::Result<T, ProtobufError>;
+type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// Decodes a body to its normalized JSON form, with `apiVersion` and `kind`.
 ///
 /// The envelope names the type, and `expected` fills in what it leaves out. The caller checks
 /// that the result is of the kind that it wants.
-pub fn decode_protobuf(body: &[u8], expected: &'static BuiltinType) -> Result<Value> {
-    let envelope = Envelope::open(body)?;
+pub fn decode_protobuf(
+    body: &[u8],
+    expected: &'static BuiltinType,
+) -> Result<Value, ProtobufError> {
+    let envelope = Envelope::open(body).map_err(|fault| ProtobufError::Envelope(fault.0))?;
     let kind = non_empty(&envelope.kind).unwrap_or(expected.kind());
     let api_version = non_empty(&envelope.api_version).unwrap_or(expected.api_version());
+    decode(api_version, kind, envelope.message).map_err(|fault| ProtobufError::Message {
+        api_version: api_version.to_owned(),
+        kind: kind.to_owned(),
+        cause: fault.0,
+    })
+}
+
+fn decode(api_version: &str, kind: &str, message: &[u8]) -> Result<Value> {
     // DeleteOptions is a member of every group.
     let t = find(api_version, kind)
         .or_else(|| Some(delete_options()).filter(|options| options.kind() == kind))
-        .ok_or_else(|| ProtobufError::UnknownKind {
-            api_version: api_version.to_owned(),
-            kind: kind.to_owned(),
+        .ok_or_else(|| {
+            Fault(format!("no kind {kind:?} is registered for version {api_version:?}"))
         })?;
 
     let mut object = Map::new();
-    merge_struct(t, envelope.message, &mut object, 0)?;
+    merge_struct(t, message, &mut object, 0)?;
     object.insert("apiVersion".to_owned(), api_version.into());
     object.insert("kind".to_owned(), kind.into());
     let mut value = Value::Object(object);
-    t.normalize(&mut value)?;
+    t.normalize(&mut value).map_err(|error| Fault(error.to_string()))?;
     Ok(value)
 }
 
@@ -86,11 +84,15 @@ struct Envelope<'a> {
 
 impl<'a> Envelope<'a> {
     fn open(body: &'a [u8]) -> Result<Self> {
-        if body.is_empty() || body == MAGIC {
-            return Err(ProtobufError::Empty);
-        }
+        let message = match body.strip_prefix(MAGIC) {
+            None if body.is_empty() => Err("empty data"),
+            None => Err("provided data does not appear to be a protobuf message, \
+                expected prefix [107 56 115 0]"),
+            Some([]) => Err("empty body"),
+            Some(message) => Ok(message),
+        };
         let mut envelope = Self::default();
-        for record in Records::new(body.strip_prefix(MAGIC).ok_or(ProtobufError::Prefix)?) {
+        for record in Records::new(message.map_err(|cause| Fault(cause.to_owned()))?) {
             let record = record?;
             match record.number {
                 1 => envelope.read_type(record.bytes("TypeMeta")?)?,
@@ -132,9 +134,7 @@ fn merge_struct(
 
 /// Adds one record to its field: a list or a struct grows, and anything else is replaced.
 fn merge(ty: Ty, name: &str, record: &Record<'_>, slot: &mut Value, depth: usize) -> Result<()> {
-    if depth > MAX_DEPTH {
-        return Err(ProtobufError::Malformed("exceeded max depth".to_owned()));
-    }
+    check_depth(depth)?;
     *slot = match ty {
         Ty::Named(_, ty) => return merge(*ty, name, record, slot, depth),
         Ty::Bool => (record.varint(name)? != 0).into(),
@@ -145,7 +145,7 @@ fn merge(ty: Ty, name: &str, record: &Record<'_>, slot: &mut Value, depth: usize
         Ty::Bytes => STANDARD.encode(record.bytes(name)?).into(),
         Ty::Time => timestamp(record.bytes(name)?, Precision::Seconds)?,
         Ty::MicroTime => timestamp(record.bytes(name)?, Precision::Micros)?,
-        Ty::Json | Ty::FieldsV1 => raw_json(name, record.bytes(name)?)?,
+        Ty::Json | Ty::FieldsV1 => raw_json(name, record.bytes(name)?, depth)?,
         Ty::SchemaOr(alternative) => schema_or(alternative, record.bytes(name)?, depth)?,
         Ty::Struct(t) => {
             let mut object = take_object(slot);
@@ -202,9 +202,7 @@ fn field_of(message: &[u8], number: u32, ty: Ty, name: &str, depth: usize) -> Re
 
 fn double(name: &str, record: &Record<'_>) -> Result<Value> {
     let number = Number::from_f64(f64::from_bits(record.fixed64(name)?));
-    number
-        .map(Value::Number)
-        .ok_or_else(|| ProtobufError::Malformed(format!("{name} is not finite")))
+    number.map(Value::Number).ok_or_else(|| Fault::proto(format_args!("{name} is not finite")))
 }
 
 fn timestamp(message: &[u8], precision: Precision) -> Result<Value> {
@@ -217,11 +215,11 @@ fn timestamp(message: &[u8], precision: Precision) -> Result<Value> {
     let instant = seconds
         .checked_mul(1_000_000)
         .and_then(|whole| DateTime::from_timestamp_micros(whole.checked_add(micros)?))
-        .ok_or_else(|| ProtobufError::Malformed(format!("time {seconds} is out of range")))?;
+        .ok_or_else(|| Fault::proto(format_args!("time {seconds} is out of range")))?;
     Ok(time::format(instant, precision).into())
 }
 
-fn raw_json(name: &str, message: &[u8]) -> Result<Value> {
+fn raw_json(name: &str, message: &[u8], depth: usize) -> Result<Value> {
     let mut text: &[u8] = &[];
     for record in Records::new(message) {
         let record = record?;
@@ -232,8 +230,23 @@ fn raw_json(name: &str, message: &[u8]) -> Result<Value> {
     if text.is_empty() {
         return Ok(Value::Null);
     }
-    serde_json::from_slice(text)
-        .map_err(|error| ProtobufError::Malformed(format!("{name} is not JSON: {error}")))
+    let value = serde_json::from_slice(text)
+        .map_err(|error| Fault::proto(format_args!("{name} is not JSON: {error}")))?;
+    check_depth(depth + height(&value))?;
+    Ok(value)
+}
+
+fn height(value: &Value) -> usize {
+    let tallest = match value {
+        Value::Array(items) => items.iter().map(height).max(),
+        Value::Object(entries) => entries.values().map(height).max(),
+        _ => None,
+    };
+    tallest.map_or(0, |height| height + 1)
+}
+
+fn check_depth(depth: usize) -> Result<()> {
+    if depth < MAX_DEPTH { Ok(()) } else { Err(Fault::proto("exceeded max depth")) }
 }
 
 fn schema_or(alternative: Alternative, message: &[u8], depth: usize) -> Result<Value> {

@@ -1,8 +1,21 @@
 //! The records of a protobuf message, borrowed from its bytes.
 
-use prost::encoding::{WireType, decode_key, decode_varint};
+use std::fmt::Display;
 
-use super::ProtobufError;
+use prost::encoding::{WireType, decode_varint};
+
+/// What is wrong with a message.
+pub(super) struct Fault(pub String);
+
+impl Fault {
+    pub fn proto(cause: impl Display) -> Self {
+        Self(format!("proto: {cause}"))
+    }
+
+    fn truncated() -> Self {
+        Self("unexpected EOF".to_owned())
+    }
+}
 
 /// One occurrence of a field.
 pub(super) struct Record<'a> {
@@ -15,30 +28,33 @@ pub(super) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn varint(&self, name: &str) -> Result<u64, ProtobufError> {
+    pub fn varint(&self, name: &str) -> Result<u64, Fault> {
         self.check(WireType::Varint, name).map(|()| self.varint)
     }
 
-    pub fn fixed64(&self, name: &str) -> Result<u64, ProtobufError> {
+    pub fn fixed64(&self, name: &str) -> Result<u64, Fault> {
         self.check(WireType::SixtyFourBit, name)?;
-        self.bytes.try_into().map(u64::from_le_bytes).map_err(|_| ProtobufError::Truncated)
+        self.bytes.try_into().map(u64::from_le_bytes).map_err(|_| Fault::truncated())
     }
 
-    pub fn bytes(&self, name: &str) -> Result<&'a [u8], ProtobufError> {
+    pub fn bytes(&self, name: &str) -> Result<&'a [u8], Fault> {
         self.check(WireType::LengthDelimited, name).map(|()| self.bytes)
     }
 
     /// Go takes any bytes for a string, and replaces the invalid ones when it writes JSON.
-    pub fn text(&self, name: &str) -> Result<String, ProtobufError> {
+    pub fn text(&self, name: &str) -> Result<String, Fault> {
         self.bytes(name).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
 
-    fn check(&self, wire_type: WireType, name: &str) -> Result<(), ProtobufError> {
+    fn check(&self, wire_type: WireType, name: &str) -> Result<(), Fault> {
         if self.wire_type == wire_type {
             return Ok(());
         }
-        let found = self.wire_type as u8;
-        Err(ProtobufError::Malformed(format!("wrong wireType = {found} for field {name}")))
+        // Nearly every Go field is named like its JSON field, with a capital.
+        let name = if name == "metadata" { "ObjectMeta" } else { name };
+        let (initial, rest) = name.split_at_checked(1).unwrap_or_default();
+        let (found, initial) = (self.wire_type as u8, initial.to_ascii_uppercase());
+        Err(Fault::proto(format_args!("wrong wireType = {found} for field {initial}{rest}")))
     }
 }
 
@@ -52,29 +68,33 @@ impl<'a> Records<'a> {
         Self { rest: message }
     }
 
-    fn read(&mut self) -> Result<Record<'a>, ProtobufError> {
-        let (number, wire_type) = decode_key(&mut self.rest)
-            .map_err(|_| ProtobufError::Malformed("illegal tag".to_owned()))?;
-        let (varint, length) = match wire_type {
-            WireType::Varint => (self.varint()?, 0),
-            WireType::LengthDelimited => (0, self.varint()?),
-            WireType::SixtyFourBit => (0, 8),
-            WireType::ThirtyTwoBit => (0, 4),
-            WireType::StartGroup | WireType::EndGroup => {
-                return Err(ProtobufError::Malformed("groups are not supported".to_owned()));
-            }
+    fn read(&mut self) -> Result<Record<'a>, Fault> {
+        let key = self.varint()?;
+        let number = u32::try_from(key >> 3).ok().filter(|&number| number > 0);
+        let number =
+            number.ok_or_else(|| Fault::proto(format_args!("illegal tag {}", key >> 3)))?;
+        let (wire_type, varint, length) = match WireType::try_from(key & 7) {
+            Ok(wire_type @ WireType::Varint) => (wire_type, self.varint()?, 0),
+            Ok(wire_type @ WireType::LengthDelimited) => (wire_type, 0, self.varint()?),
+            Ok(wire_type @ WireType::SixtyFourBit) => (wire_type, 0, 8),
+            Ok(wire_type @ WireType::ThirtyTwoBit) => (wire_type, 0, 4),
+            // No Kubernetes type has ever had a group.
+            _ => return Err(Fault::proto(format_args!("illegal wireType {}", key & 7))),
         };
         let bytes = usize::try_from(length).ok().and_then(|length| self.rest.split_off(..length));
-        Ok(Record { number, wire_type, varint, bytes: bytes.ok_or(ProtobufError::Truncated)? })
+        Ok(Record { number, wire_type, varint, bytes: bytes.ok_or_else(Fault::truncated)? })
     }
 
-    fn varint(&mut self) -> Result<u64, ProtobufError> {
-        decode_varint(&mut self.rest).map_err(|_| ProtobufError::Truncated)
+    fn varint(&mut self) -> Result<u64, Fault> {
+        const LONGEST: usize = 10;
+        let fits = self.rest.len() >= LONGEST;
+        decode_varint(&mut self.rest)
+            .map_err(|_| if fits { Fault::proto("integer overflow") } else { Fault::truncated() })
     }
 }
 
 impl<'a> Iterator for Records<'a> {
-    type Item = Result<Record<'a>, ProtobufError>;
+    type Item = Result<Record<'a>, Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
         (!self.rest.is_empty()).then(|| self.read().inspect_err(|_| self.rest = &[]))
