@@ -11,6 +11,9 @@ use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
 use super::time::{self, Precision};
 use super::types::json_schema::SCHEMA;
 
+/// Go's strict decoder stops noting unknown fields after this many.
+const MAX_UNKNOWN: usize = 100;
+
 /// A value that doesn't fit its Go type, in the words of Go's decoder.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -20,9 +23,10 @@ impl BuiltinType {
     /// Brings `value` into the form in which Go would write it: without nulls, empty optional
     /// fields and unknown fields, and with the fields that Go always writes.
     ///
-    /// Returns the paths of the unknown fields. After an error, `value` is partly normalized.
+    /// Returns the paths of the first 100 unknown fields. After an error, `value` is partly
+    /// normalized.
     pub fn normalize(&'static self, value: &mut Value) -> Result<Vec<String>, TypeError> {
-        let mut walk = Walk::default();
+        let mut walk = Walk { strict: true, ..Walk::default() };
         walk.value(Ty::Struct(self), value, &Path::Root);
         walk.fatal.or(walk.mismatch).map_or(Ok(walk.unknown), Err)
     }
@@ -30,6 +34,8 @@ impl BuiltinType {
 
 #[derive(Default)]
 struct Walk {
+    /// Whether unknown fields are noted as well as dropped.
+    strict: bool,
     unknown: Vec<String>,
     /// Go notes the first value of a wrong type, and reads on.
     mismatch: Option<TypeError>,
@@ -75,7 +81,9 @@ impl Walk {
     fn object(&mut self, t: &BuiltinType, object: &mut Map<String, Value>, path: &Path<'_>) {
         object.retain(|name, value| {
             let Some(field) = t.field(name) else {
-                self.unknown.push(Path::Key(path, name).to_string());
+                if self.strict && self.unknown.len() < MAX_UNKNOWN {
+                    self.unknown.push(Path::Key(path, name).to_string());
+                }
                 return false;
             };
             if !value.is_null() {

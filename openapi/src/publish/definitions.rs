@@ -115,7 +115,7 @@ impl Definitions {
     }
 
     fn of_type(&mut self, ty: Ty) -> Value {
-        let time = |description| json!({"description": description, "type": "string", "format": "date-time"});
+        let time = |text| json!({"description": text, "type": "string", "format": "date-time"});
         let untyped = |description| json!({"description": description});
         // The rest are types with a JSON form of their own, and each has a definition.
         let (package, schema) = match ty {

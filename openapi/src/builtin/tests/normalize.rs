@@ -105,6 +105,13 @@ fn unknown_fields_are_dropped_and_named_except_below_items() {
 }
 
 #[test]
+fn only_a_hundred_unknown_fields_are_named() {
+    let mut value: Value = (0..150).map(|n| (format!("x{n}"), n)).collect();
+    assert_eq!(object_meta().normalize(&mut value).unwrap().len(), 100);
+    assert_eq!(value, json!({}));
+}
+
+#[test]
 fn a_wrong_type_is_named_as_go_names_it() {
     #[rustfmt::skip]
     let cases = [

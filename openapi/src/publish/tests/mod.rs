@@ -65,7 +65,7 @@ fn operations(document: &Value) -> Vec<String> {
     operations
 }
 
-/// `recorded.jsonl` has schemas with what kube-apiserver 1.34 published for them, less descriptions.
+/// `recorded.jsonl` has what kube-apiserver 1.34 published for some schemas, less descriptions.
 #[test]
 fn custom_schemas_are_published_as_a_cluster_does() {
     for line in include_str!("recorded.jsonl").lines() {
