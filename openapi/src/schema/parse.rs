@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Additional, Schema};
+use crate::go;
 
 impl Schema {
     /// Reads an `openAPIV3Schema`. Descriptions and unknown keywords are left behind.
@@ -45,9 +46,9 @@ impl Schema {
             "type" => set(&mut self.r#type, value),
             "format" => set(&mut self.format, value),
             "nullable" => set(&mut self.nullable, value),
-            "default" => set(&mut self.default, value),
+            "default" => set(&mut self.default, &as_stored(value)),
             "required" => set(&mut self.required, value),
-            "enum" => set(&mut self.r#enum, value),
+            "enum" => set(&mut self.r#enum, &as_stored(value)),
             "pattern" => set(&mut self.pattern, value),
             "minimum" => set(&mut self.minimum, value),
             "maximum" => set(&mut self.maximum, value),
@@ -90,6 +91,11 @@ fn boxed(json: &Value) -> Result<Box<Schema>, String> {
 fn read_all(list: &[Value], schemas: &mut Vec<Schema>) -> Result<(), String> {
     schemas.resize_with(list.len(), Schema::default);
     schemas.iter_mut().zip(list).try_for_each(|(schema, json)| schema.read(json))
+}
+
+/// A value as Kubernetes reads it back from storage, where `2.0` has become the integer `2`.
+fn as_stored(value: &Value) -> Value {
+    serde_json::from_str(&go::json(value)).unwrap_or_else(|_| value.clone())
 }
 
 fn set<'a, T: Deserialize<'a>>(field: &mut T, value: &'a Value) -> Result<(), String> {
