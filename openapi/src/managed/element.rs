@@ -55,11 +55,11 @@ impl<'a> Element<'a> {
             Self::Key(fields) => {
                 let fields: Vec<_> = fields
                     .iter()
-                    .map(|(name, value)| format!("{}:{}", Value::from(&**name), go::json(value)))
+                    .map(|(name, value)| format!("{}:{}", Value::from(&**name), key_json(value)))
                     .collect();
                 format!("k:{{{}}}", fields.join(","))
             }
-            Self::Value(value) => format!("v:{}", go::json(value)),
+            Self::Value(value) => format!("v:{}", key_json(value)),
             Self::Index(index) => format!("i:{index}"),
         }
     }
@@ -71,6 +71,20 @@ impl<'a> Element<'a> {
             Self::Value(_) => 2,
             Self::Index(_) => 3,
         }
+    }
+}
+
+/// The JSON inside a key. Kubernetes writes it with a library that differs from Go's own in
+/// exponents, which have two digits, and in having no short escapes for backspace and form feed.
+fn key_json(value: &Value) -> String {
+    let json = go::json(value);
+    match value {
+        Value::Number(_) if json.contains('e') => go::format_value(value),
+        Value::String(text) if text.contains(['\x08', '\x0c']) => {
+            let spell_out = |part: &str| part.replace(r"\b", r"\u0008").replace(r"\f", r"\u000c");
+            json.split(r"\\").map(spell_out).collect::<Vec<_>>().join(r"\\")
+        }
+        _ => json,
     }
 }
 

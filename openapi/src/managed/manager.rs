@@ -1,7 +1,5 @@
 //! Who owns what after a write.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::check::{Duplicates, check};
@@ -16,7 +14,7 @@ use super::merge::merge;
 use super::prune::prune;
 use super::set::FieldSet;
 use super::value::equal;
-use crate::builtin;
+use crate::builtin::{self, BuiltinType};
 use crate::schema::Schema;
 
 /// Owns the fields of an object that was untracked until its first apply.
@@ -46,7 +44,8 @@ pub struct FieldManager<'a> {
     pub api_version: &'a str,
     /// The subresource, or `""` for the object itself.
     pub subresource: &'a str,
-    /// The paths that this endpoint cannot change, and so never gives an owner.
+    /// The paths that this endpoint never gives an owner: `status` for a kind that has that
+    /// subresource, and `spec` for the subresource. Kubernetes 1.34 does not list `metadata` there.
     pub reset_fields: &'a [&'a [&'a str]],
     /// The time of the write, in RFC 3339.
     pub now: &'a str,
@@ -80,8 +79,13 @@ impl<'a> FieldManager<'a> {
         let supplied = take_managed_fields(new).filter(|_| self.subresource.is_empty());
         let mut entries = entries_to_update(live, supplied.as_ref());
         let creating = live["metadata"]["uid"].as_str().is_none_or(str::is_empty);
-        let well_typed = |object| check(self.root(), object, Duplicates::Allow).is_ok();
-        if (creating || !entries.is_empty()) && well_typed(new) && well_typed(live) {
+        let tracked = creating || !entries.is_empty();
+        self.drop_unconvertible(&mut entries, live);
+        // Kubernetes cannot convert a list with duplicates to the version of another entry.
+        let converts = self.has_other_versions(&entries);
+        let duplicates = if converts { Duplicates::Refuse } else { Duplicates::Allow };
+        let well_typed = |object| check(self.root(), object, duplicates).is_ok();
+        if tracked && well_typed(new) && well_typed(live) {
             self.record_update(&mut entries, live, new, manager);
             let encoded = entries::encode(&entries);
             set_managed_fields(new, encoded);
@@ -100,10 +104,16 @@ impl<'a> FieldManager<'a> {
         let root = self.root();
         let mut entries = entries::decode(managed_fields(live))
             .map_err(|_| ApplyError::Untyped("failed to decode managed fields".to_owned()))?;
-        self.check_apply(live, patch, entries.is_empty())?;
+        let untracked = entries.is_empty();
+        self.check_apply(live, patch, untracked)?;
+        self.drop_unconvertible(&mut entries, live);
+        if self.has_other_versions(&entries) {
+            check(root, live, Duplicates::Refuse)
+                .map_err(|mismatches| ApplyError::Untyped(mismatches.to_string()))?;
+        }
 
         let empty;
-        if entries.is_empty() {
+        if untracked {
             empty = self.empty_object(live);
             self.record_update(&mut entries, &empty, live, BEFORE_FIRST_APPLY);
         }
@@ -135,9 +145,14 @@ impl<'a> FieldManager<'a> {
             conflict::refuse(taken)?;
         }
 
+        let changed = !equal(live, &object);
+        if changed && self.subresource == "scale" {
+            return Err(unconvertible_scale(patch));
+        }
+
         UNOWNED.iter().for_each(|path| fields.remove(path));
         if !fields.is_empty() {
-            let time = if equal(live, &object) { previous_time } else { Some(self.now) };
+            let time = if changed { Some(self.now) } else { previous_time };
             entries.insert(owner, Entry { api_version: self.api_version, time, fields });
         }
         set_managed_fields(&mut object, entries::encode(&entries));
@@ -158,9 +173,8 @@ impl<'a> FieldManager<'a> {
 
     /// What an untracked object is taken to have started as.
     fn empty_object(&self, live: &Value) -> Value {
-        let kind = live["kind"].as_str().unwrap_or_default();
-        let mut empty = json!({"apiVersion": self.api_version, "kind": kind});
-        if let Some(builtin) = builtin::find(self.api_version, kind) {
+        let mut empty = json!({"apiVersion": self.api_version, "kind": live["kind"]});
+        if let Some(builtin) = self.builtin(live) {
             // Adds the fields that Go always writes. There is nothing in `empty` to refuse.
             let _ = builtin.normalize(&mut empty);
         }
@@ -187,6 +201,21 @@ impl<'a> FieldManager<'a> {
         }
         typed(patch, Duplicates::Refuse, "failed to create typed patch", "")?;
         typed(live, Duplicates::Allow, "failed to create typed live", "")
+    }
+
+    fn has_other_versions(&self, entries: &Entries<'_>) -> bool {
+        entries.values().any(|entry| entry.api_version != self.api_version)
+    }
+
+    /// A built-in kind keeps no entries of other versions, not even those of an Event's other API.
+    fn drop_unconvertible(&self, entries: &mut Entries<'_>, live: &Value) {
+        if self.has_other_versions(entries) && self.builtin(live).is_some() {
+            entries.retain(|_, entry| entry.api_version == self.api_version);
+        }
+    }
+
+    fn builtin(&self, live: &Value) -> Option<&'static BuiltinType> {
+        builtin::find(self.api_version, live["kind"].as_str()?)
     }
 
     fn follow_schema(&self, entries: &mut Entries<'_>) {
@@ -230,7 +259,7 @@ impl<'a> FieldManager<'a> {
     {
         let changes = Changes::between(self.root(), old, new);
         // Kubernetes knows the reset fields only in the version of the request.
-        let other_versions = entries.values().any(|entry| entry.api_version != self.api_version);
+        let other_versions = self.has_other_versions(entries);
         let all_changes = if other_versions { changes.clone() } else { Changes::default() };
         let changes = changes.ignoring(self.reset_fields);
 
@@ -249,18 +278,19 @@ impl<'a> FieldManager<'a> {
         (taken, changes.written)
     }
 
-    /// Everyone's fields as one set for each API version, starting with that of `first`.
+    /// Everyone's fields: first those that were written in `version`, then the rest.
     fn owned_by_version(
         &self,
         others: &Entries<'a>,
         applied: &FieldSet<'a>,
-        first: &str,
-    ) -> Vec<FieldSet<'a>> {
-        let mut owned = BTreeMap::from([(self.api_version, applied.clone())]);
-        for entry in others.values() {
-            owned.entry(entry.api_version).or_default().unite(entry.fields.clone());
+        version: &str,
+    ) -> [FieldSet<'a>; 2] {
+        let mut owned: [FieldSet<'a>; 2] = Default::default();
+        let others = others.values().map(|entry| (entry.api_version, &entry.fields));
+        for (written_in, fields) in others.chain([(self.api_version, applied)]) {
+            owned[usize::from(written_in != version)].unite(fields.clone());
         }
-        owned.remove(first).into_iter().chain(owned.into_values()).collect()
+        owned
     }
 }
 
@@ -275,6 +305,15 @@ fn entries_to_update<'a>(live: &'a Value, supplied: Option<&'a Value>) -> Entrie
         _ => entries::decode(list).ok(),
     });
     replacement.or_else(|| entries::decode(managed_fields(live)).ok()).unwrap_or_default()
+}
+
+/// Kubernetes 1.34 fails in this way whenever an apply would change a custom object's `Scale`.
+fn unconvertible_scale(patch: &Value) -> ApplyError {
+    ApplyError::Untyped(format!(
+        "failed to convert new object ({}) to proper version: \
+         request to convert CR to an invalid group/version: autoscaling/v1",
+        describe(patch)
+    ))
 }
 
 /// Such as `apps/v1, Kind=Deployment` or `/v1, Kind=Secret`.

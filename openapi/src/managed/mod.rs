@@ -16,6 +16,8 @@ mod merge;
 mod prune;
 mod scale;
 mod set;
+#[cfg(test)]
+mod tests;
 mod timestamps;
 mod value;
 

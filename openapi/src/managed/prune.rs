@@ -8,14 +8,14 @@ use super::set::FieldSet;
 
 /// Returns `merged` without the fields of `previous` that nobody owns any more.
 ///
-/// `owned` has the fields of all managers, one set for each API version. A map or list that
+/// `owned` has the fields of all managers, in the turns in which they are put back. A map or list that
 /// nobody owns goes with all that is in it. One that is owned but loses all its parts becomes
 /// null, as in Kubernetes, even where validation then refuses that.
 pub(super) fn prune(
     r#type: FieldType<'_>,
     merged: &Value,
     previous: FieldSet<'_>,
-    owned: Vec<FieldSet<'_>>,
+    owned: [FieldSet<'_>; 2],
 ) -> Value {
     let previous = with_parents(r#type, previous);
     let everything = with_parents(r#type, r#type.fields_of(merged));
@@ -26,7 +26,7 @@ pub(super) fn prune(
     };
 
     let mut pruned = without(r#type, merged, &previous);
-    for owned in owned {
+    for owned in owned.into_iter().filter(|owned| !owned.is_empty()) {
         let mut unowned = missing_from(&pruned);
         unowned.subtract(&with_parents(r#type, owned));
         pruned = without(r#type, merged, &unowned);

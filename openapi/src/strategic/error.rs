@@ -7,7 +7,10 @@ use crate::go;
 /// A patch that cannot be applied. Each variant has its own HTTP status.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PatchError {
-    /// The patch or one of its directives has the wrong form: a 400.
+    /// The patch is of this JSON type: a 400.
+    #[error("json: cannot unmarshal {0} into Go value of type map[string]interface {{}}")]
+    NotAnObject(&'static str),
+    /// A directive has the wrong form: a 400.
     #[error("{0}")]
     Malformed(&'static str),
     /// A list to be merged holds lists: a 422.
@@ -22,7 +25,7 @@ impl PatchError {
     /// The HTTP status that Kubernetes answers with.
     pub fn code(&self) -> u16 {
         match self {
-            Self::Malformed(_) => 400,
+            Self::NotAnObject(_) | Self::Malformed(_) => 400,
             Self::ListOfLists => 422,
             Self::Failed(_) => 500,
         }

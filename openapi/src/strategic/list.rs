@@ -80,7 +80,7 @@ pub(super) fn merge_in_order(
     }
     let live = live.unwrap_or_default();
     let Some(sample) = sample(live, patch.unwrap_or_default())? else {
-        return Err(PatchError::Failed("no elements in any of the given lists".to_owned()));
+        return Err(PatchError::Failed("no elements in any of the given slices".to_owned()));
     };
     if let (true, Identity::Itself, Some(item)) = (sample.is_object(), identity, list.first()) {
         return Err(PatchError::no_merge_key(item, ""));

@@ -34,7 +34,7 @@ pub(super) fn merge(
     for (key, order) in patch.iter().filter(|(key, _)| key.starts_with(SET_ORDER)) {
         let order = list::items(order)?;
         let name = target(key, SET_ORDER)
-            .ok_or(PatchError::Malformed("invalid patch format of setElementOrder"))?;
+            .ok_or(PatchError::Malformed("invalid patch format of setElementOrder list"))?;
         list::merge_in_order(field(schema, name), object, name, patch.get(name), order)?;
         ordered.insert(name);
     }

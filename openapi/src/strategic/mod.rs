@@ -14,9 +14,15 @@ use crate::schema::Schema;
 
 /// Applies `patch` to `object`. After an error, `object` may be partly patched.
 pub fn merge(schema: &Schema, object: &mut Value, patch: &Value) -> Result<(), PatchError> {
-    match (object, patch) {
-        (Value::Object(object), Value::Object(patch)) => map::merge(Some(schema), object, patch),
-        (Value::Object(_), Value::Null) => Ok(()),
-        _ => Err(PatchError::Malformed("invalid JSON document")),
-    }
+    let found = match (object, patch) {
+        (Value::Object(object), Value::Object(patch)) => {
+            return map::merge(Some(schema), object, patch);
+        }
+        (_, Value::Null | Value::Object(_)) => return Ok(()),
+        (_, Value::Array(_)) => "array",
+        (_, Value::String(_)) => "string",
+        (_, Value::Number(_)) => "number",
+        (_, Value::Bool(_)) => "bool",
+    };
+    Err(PatchError::NotAnObject(found))
 }
