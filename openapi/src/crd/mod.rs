@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use self::json::Json;
-use crate::field::{FieldError, Path};
+use crate::field::FieldError;
 use crate::go;
 
 /// Fills in the names, the conversion strategy and the webhook's port, where they are left out.
@@ -56,7 +56,7 @@ pub fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
     if let Some(old) = old {
         check_immutable(new, old, &mut errors);
     }
-    errors.extend(validate_status(new, new));
+    names::check_accepted(new, &mut errors);
     versions::check_stored(new, &mut errors);
     names::check_approval(new, &mut errors);
     check_pruning(spec, &mut errors);
@@ -66,8 +66,7 @@ pub fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
 /// The faults in a write to a definition's `/status`. None depends on what it replaces.
 pub fn validate_status(new: &Value, _old: &Value) -> Vec<FieldError> {
     let mut errors = Vec::new();
-    let path = Path::Root("status.acceptedNames");
-    names::check_forms(&new["status"]["acceptedNames"], &path, &mut errors);
+    names::check_accepted(new, &mut errors);
     errors
 }
 

@@ -45,7 +45,11 @@ pub(super) fn check_required(names: &Value, errors: &mut Vec<FieldError>) {
     check_forms(names, &path, errors);
 }
 
-pub(super) fn check_forms(names: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+pub(super) fn check_accepted(crd: &Value, errors: &mut Vec<FieldError>) {
+    check_forms(&crd["status"]["acceptedNames"], &Path::Root("status.acceptedNames"), errors);
+}
+
+fn check_forms(names: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
     let rules: [(_, NameRule); _] = [
         ("plural", meta::dns1035_label),
         ("singular", meta::dns1035_label),

@@ -106,3 +106,22 @@ fn defaults_fill_only_what_is_left_out() {
     apply_defaults(&mut crd);
     assert_eq!(crd["spec"]["conversion"], webhook(json!({"port": 443})));
 }
+
+/// A thread of the test harness has the 2 MiB stack that the server's threads have.
+#[test]
+fn the_deepest_schemas_fit_the_stack() {
+    for (keyword, own, causes) in [("items", json!({"type": "array"}), 1), ("not", json!({}), 3)] {
+        let mut schema = json!({"pattern": "(", "type": "string"});
+        for _ in 0..128 {
+            let mut outer = own.clone();
+            outer[keyword] = schema;
+            schema = outer;
+        }
+        let root = json!({"type": "object", "properties": {"a": schema}, "nullable": true});
+        let mut crd = definition(&root);
+        crd["spec"]["versions"][0]["subresources"] = json!({"status": {}});
+        prepare(&mut crd);
+        // Two more are for `nullable`, and one of those shows the whole schema.
+        assert_eq!(validate(&crd, None).len(), causes + 2);
+    }
+}

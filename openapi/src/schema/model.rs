@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-/// One node of a structural schema. Fields are named after their OpenAPI keywords.
+/// One node of a structural schema. Fields are named after their OpenAPI keywords, less any
+/// `x-kubernetes-`.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(try_from = "Value")]
 #[allow(missing_docs, reason = "each field is the OpenAPI keyword of its name")]
 pub struct Schema {
     pub r#type: Option<Type>,
@@ -38,23 +39,14 @@ pub struct Schema {
     pub one_of: Vec<Schema>,
     pub not: Option<Box<Schema>>,
 
-    #[serde(rename = "x-kubernetes-int-or-string")]
     pub int_or_string: bool,
-    #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
     pub preserve_unknown_fields: bool,
-    #[serde(rename = "x-kubernetes-embedded-resource")]
     pub embedded_resource: bool,
-    #[serde(rename = "x-kubernetes-list-type")]
     pub list_type: Option<ListType>,
-    #[serde(rename = "x-kubernetes-list-map-keys")]
     pub list_map_keys: Vec<String>,
-    #[serde(rename = "x-kubernetes-map-type")]
     pub map_type: Option<MapType>,
-    #[serde(rename = "x-kubernetes-validations")]
     pub validations: Vec<Rule>,
-    #[serde(rename = "x-kubernetes-patch-strategy")]
     pub patch_strategy: Option<String>,
-    #[serde(rename = "x-kubernetes-patch-merge-key")]
     pub patch_merge_key: Option<String>,
 }
 
@@ -113,8 +105,7 @@ impl Type {
 }
 
 /// The value of `additionalProperties`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug)]
 pub enum Additional {
     /// Any further property is allowed, or none is.
     Allowed(bool),

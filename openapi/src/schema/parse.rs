@@ -82,6 +82,14 @@ impl Schema {
     }
 }
 
+impl TryFrom<Value> for Schema {
+    type Error = String;
+
+    fn try_from(json: Value) -> Result<Self, String> {
+        Self::parse(&json)
+    }
+}
+
 fn boxed(json: &Value) -> Result<Box<Schema>, String> {
     let mut schema = Box::<Schema>::default();
     schema.read(json)?;

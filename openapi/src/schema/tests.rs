@@ -103,3 +103,18 @@ fn a_malformed_schema_is_refused_with_the_place() {
     let error = Schema::parse(&json!({"properties": {"a": {"items": []}}})).unwrap_err();
     assert_eq!(error, "properties: a: items: a schema must be an object");
 }
+
+/// A thread of the test harness has the 2 MiB stack that the server's threads have.
+#[test]
+fn the_deepest_values_fit_the_stack() {
+    let (mut schema, mut value) = (json!({"type": "string"}), json!(1));
+    for _ in 0..128 {
+        schema = json!({"type": "object", "additionalProperties": schema});
+        value = json!({"a": value});
+    }
+    let schema = Arc::new(Schema::parse(&json!({"properties": {"a": schema}})).unwrap());
+    let case = json!({"object": {"a": value}});
+    assert_eq!(answer(&schema, false, &case)["causes"].as_array().unwrap().len(), 1);
+    let unchanged = json!({"object": case["object"], "old": case["object"]});
+    assert_eq!(answer(&schema, false, &unchanged), unchanged);
+}
