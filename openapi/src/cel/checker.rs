@@ -1,0 +1,316 @@
+//! Gives each node of an expression its type, and reports those that have none.
+
+use std::sync::Arc;
+
+use super::syntax::{Access, Call, Element, Expr, Issues, Kind, Literal, Loop, LoopKind};
+use super::types::{self, BOOL, INT, Inference, STRING, Type};
+
+/// Chained macros can double a type's size at each step, so it has a bound.
+const MAX_TYPE_SIZE: usize = 256;
+
+/// An expression that has passed the checker.
+pub struct Checked<'a> {
+    types: Vec<Type<'a>>,
+    inference: Inference<'a>,
+    pub uses_old_self: bool,
+}
+
+impl<'a> Checked<'a> {
+    pub fn type_of(&self, expr: &Expr) -> Type<'a> {
+        self.inference.settle(&self.types[expr.id])
+    }
+}
+
+/// Checks `tree`, given the types of `self` and `oldSelf`.
+pub fn check<'a>(tree: &'a Expr, new: Type<'a>, old: Type<'a>) -> Result<Checked<'a>, Issues> {
+    let mut checker = Checker {
+        scope: vec![("self", new), ("oldSelf", old)],
+        types: vec![Type::Dyn; tree.id + 1],
+        inference: Inference::default(),
+        issues: Issues::default(),
+        uses_old_self: false,
+    };
+    checker.visit(tree);
+    let Checker { types, inference, issues, uses_old_self, .. } = checker;
+    if issues.is_empty() { Ok(Checked { types, inference, uses_old_self }) } else { Err(issues) }
+}
+
+struct Checker<'a> {
+    scope: Vec<(&'a str, Type<'a>)>,
+    types: Vec<Type<'a>>,
+    inference: Inference<'a>,
+    issues: Issues,
+    uses_old_self: bool,
+}
+
+impl<'a> Checker<'a> {
+    fn visit(&mut self, expr: &'a Expr) -> Type<'a> {
+        let found = match &expr.kind {
+            Kind::Literal(literal) => literal_type(literal),
+            Kind::Name(name) => self.name(expr, name),
+            Kind::Select(operand, field, access) => {
+                let operand = self.visit(operand);
+                self.select(expr, &operand, field, *access)
+            }
+            Kind::Call(call) => {
+                let args = self.visit_all(&call.args);
+                self.call(expr, call, &args)
+            }
+            Kind::And(terms) | Kind::Or(terms) => self.logical(terms),
+            Kind::List(items) => self.list(items),
+            Kind::Map(entries) => self.map(entries),
+            Kind::Loop(each) => self.comprehension(expr, each),
+        };
+        self.record(expr, &found)
+    }
+
+    fn visit_all(&mut self, exprs: &'a [Expr]) -> Vec<Type<'a>> {
+        let mut types = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            types.push(self.visit(expr));
+        }
+        types
+    }
+
+    fn record(&mut self, expr: &Expr, found: &Type<'a>) -> Type<'a> {
+        let mut found = self.inference.resolve(found);
+        if found.size() > MAX_TYPE_SIZE {
+            found = self.fail(expr, format!("type has more than {MAX_TYPE_SIZE} parts"));
+        }
+        self.types[expr.id] = found.clone();
+        found
+    }
+
+    fn fail(&mut self, expr: &Expr, message: String) -> Type<'a> {
+        self.issues.add(expr.offset, message);
+        Type::Error
+    }
+
+    fn undeclared(&mut self, expr: &Expr, name: &str) -> Type<'a> {
+        self.fail(expr, format!("undeclared reference to '{name}' (in container '')"))
+    }
+
+    fn mismatch(&mut self, expr: &Expr, wanted: &Type, found: &Type) -> Type<'a> {
+        self.fail(expr, format!("expected type '{wanted}' but found '{found}'"))
+    }
+
+    fn no_overload(&mut self, at: &Expr, name: &str, method: bool, args: &[Type<'a>]) -> Type<'a> {
+        let args: Vec<_> = args.iter().map(|arg| self.inference.settle(arg)).collect();
+        let signature = match args.split_first() {
+            Some((target, rest)) if method => format!("{target}.({})", types::join(rest)),
+            _ => format!("({})", types::join(&args)),
+        };
+        self.fail(at, format!("found no matching overload for '{name}' applied to '{signature}'"))
+    }
+
+    fn name(&mut self, expr: &Expr, name: &str) -> Type<'a> {
+        if let Some((_, found)) = self.scope.iter().rfind(|(variable, _)| *variable == name) {
+            self.uses_old_self |= name == "oldSelf";
+            return found.clone();
+        }
+        match types::named(name) {
+            Some((_, named)) => Type::Generic("type", Arc::new([named])),
+            None => self.undeclared(expr, name),
+        }
+    }
+
+    fn select(&mut self, expr: &Expr, operand: &Type<'a>, field: &str, access: Access) -> Type<'a> {
+        let inner = operand.inside_optional();
+        let found = match inner.unwrap_or(operand) {
+            Type::Object(object) => match object.field(field) {
+                Some(found) => found,
+                None => self.fail(expr, format!("undefined field '{field}'")),
+            },
+            Type::Generic("map", parameters) => parameters[1].clone(),
+            variable @ Type::Variable(_) => {
+                self.inference.fit_one(&Type::Dyn, variable);
+                Type::Dyn
+            }
+            Type::Dyn | Type::Error => Type::Dyn,
+            other => {
+                self.fail(expr, format!("type '{other}' does not support field selection"));
+                Type::Dyn
+            }
+        };
+        match access {
+            Access::Presence => BOOL,
+            Access::Value if inner.is_none() => found,
+            _ => Type::optional(found),
+        }
+    }
+
+    fn call(&mut self, expr: &Expr, call: &Call, args: &[Type<'a>]) -> Type<'a> {
+        let Some(function) = call.function else { return self.undeclared(expr, &call.name) };
+        let mut result: Option<Type> = None;
+        for signature in function.signatures.iter().filter(|each| each.method == call.method) {
+            let first = self.inference.reserve(signature.variables);
+            let instantiate = |of: &Type<'a>| of.substitute(&mut |n| Type::Variable(first + n));
+            let wanted: Vec<_> = signature.parameters.iter().map(instantiate).collect();
+            if self.inference.fit(args, &wanted) {
+                let found = self.inference.resolve(&instantiate(&signature.result));
+                let ambiguous = result.is_some_and(|earlier| earlier != found);
+                result = Some(if ambiguous { Type::Dyn } else { found });
+            }
+        }
+        result.unwrap_or_else(|| self.no_overload(expr, &call.name, call.method, args))
+    }
+
+    fn logical(&mut self, terms: &'a [Expr]) -> Type<'a> {
+        let mut result = BOOL;
+        for term in terms {
+            let found = self.visit(term);
+            if !self.inference.fit_one(&found, &BOOL) {
+                result = self.mismatch(term, &BOOL, &found);
+            }
+        }
+        result
+    }
+
+    fn element(&mut self, element: &'a Element) -> Type<'a> {
+        let found = self.visit(&element.value);
+        if !element.optional || found == Type::Dyn {
+            return found;
+        }
+        if let Some(inner) = found.inside_optional() {
+            return inner.clone();
+        }
+        self.mismatch(&element.value, &Type::optional(found.clone()), &found);
+        found
+    }
+
+    /// The type of a literal's items so far, with one more. `literals` reports mixed ones.
+    fn widen(&mut self, so_far: Option<Type<'a>>, next: Type<'a>) -> Option<Type<'a>> {
+        Some(match so_far {
+            None => next,
+            Some(so_far) if self.inference.fit_one(&so_far, &next) => so_far.most_general(&next),
+            Some(_) => Type::Dyn,
+        })
+    }
+
+    fn list(&mut self, items: &'a [Element]) -> Type<'a> {
+        let mut common = None;
+        for item in items {
+            let found = self.element(item);
+            common = self.widen(common, found);
+        }
+        Type::list(common.unwrap_or_else(|| self.inference.fresh()))
+    }
+
+    fn map(&mut self, entries: &'a [(Expr, Element)]) -> Type<'a> {
+        let (mut keys, mut values) = (None, None);
+        for (key, value) in entries {
+            let key = self.visit(key);
+            keys = self.widen(keys, key);
+            let value = self.element(value);
+            values = self.widen(values, value);
+        }
+        let keys = keys.unwrap_or_else(|| self.inference.fresh());
+        Type::map(keys, values.unwrap_or_else(|| self.inference.fresh()))
+    }
+
+    fn comprehension(&mut self, expr: &Expr, each: &'a Loop) -> Type<'a> {
+        let range = self.visit(&each.range);
+        let outer = self.scope.len();
+        let first = self.declare(expr, each, &range);
+        let condition = each.condition.as_ref().map(|condition| self.visit(condition));
+        let transform = each.transform.as_ref().map(|transform| self.visit(transform));
+        self.scope.truncate(outer);
+        let result = self.loop_result(expr, each.kind, first, transform);
+        match (&each.condition, condition) {
+            (Some(test), Some(found)) if !self.inference.fit_one(&found, &BOOL) => {
+                self.bad_condition(expr, each.kind, test, found, &result);
+            }
+            _ => {}
+        }
+        result
+    }
+
+    /// Brings a loop's variables into scope, and returns the type of the first.
+    fn declare(&mut self, expr: &Expr, each: &'a Loop, range: &Type<'a>) -> Type<'a> {
+        let paired = each.variables.len() == 2;
+        let over_optional = matches!(each.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
+        let (first, second) = match range {
+            Type::Dyn | Type::Error | Type::Variable(_) => {
+                self.inference.fit_one(&Type::Dyn, range);
+                (Type::Dyn, Type::Dyn)
+            }
+            _ if over_optional => {
+                let inner = range.inside_optional().cloned().unwrap_or_else(|| {
+                    self.no_overload(expr, "hasValue", true, std::slice::from_ref(range));
+                    self.no_overload(expr, "value", true, std::slice::from_ref(range))
+                });
+                (inner, Type::Dyn)
+            }
+            Type::Generic("list", item) if paired => (INT, item[0].clone()),
+            Type::Generic("list", item) => (item[0].clone(), Type::Dyn),
+            Type::Generic("map", entry) => (entry[0].clone(), entry[1].clone()),
+            _ => {
+                let message = format!(
+                    "expression of type '{range}' cannot be range of a comprehension \
+                     (must be list, map, or dynamic)"
+                );
+                (self.fail(&each.range, message), Type::Error)
+            }
+        };
+        self.scope.extend(each.variables.iter().map(String::as_str).zip([first.clone(), second]));
+        first
+    }
+
+    fn loop_result(
+        &mut self,
+        expr: &Expr,
+        kind: LoopKind,
+        first: Type<'a>,
+        transform: Option<Type<'a>>,
+    ) -> Type<'a> {
+        let made = transform.unwrap_or_else(|| first.clone());
+        match kind {
+            LoopKind::All | LoopKind::Exists | LoopKind::ExistsOne => BOOL,
+            LoopKind::List => Type::list(made),
+            LoopKind::Map => Type::map(first, made),
+            LoopKind::OptMap => Type::optional(made),
+            LoopKind::MapEntries => {
+                let map = Type::map(self.inference.fresh(), self.inference.fresh());
+                if !self.inference.fit_one(&made, &map) {
+                    self.no_overload(expr, "cel.@mapInsert", false, &[map.clone(), made]);
+                }
+                map
+            }
+            LoopKind::OptFlatMap => {
+                let none = Type::optional(self.inference.fresh());
+                if self.inference.fit_one(&made, &none) {
+                    return made;
+                }
+                self.no_overload(expr, "_?_:_", false, &[BOOL, made, none])
+            }
+        }
+    }
+
+    /// Kubernetes expands macros before it checks them, so its messages speak of operators.
+    fn bad_condition(
+        &mut self,
+        expr: &Expr,
+        kind: LoopKind,
+        condition: &Expr,
+        found: Type<'a>,
+        result: &Type<'a>,
+    ) {
+        let branch = if kind == LoopKind::ExistsOne { INT } else { result.clone() };
+        match kind {
+            LoopKind::All | LoopKind::Exists => self.mismatch(condition, &BOOL, &found),
+            _ => self.no_overload(expr, "_?_:_", false, &[found, branch.clone(), branch]),
+        };
+    }
+}
+
+fn literal_type(literal: &Literal) -> Type<'static> {
+    match literal {
+        Literal::Null => Type::Plain("null"),
+        Literal::Bool(_) => BOOL,
+        Literal::Int(_) => INT,
+        Literal::Uint(_) => Type::Plain("uint"),
+        Literal::Double(_) => Type::Plain("double"),
+        Literal::String(_) => STRING,
+        Literal::Bytes(_) => Type::Plain("bytes"),
+    }
+}

@@ -1,0 +1,119 @@
+//! Faults that show in the literals of a well-typed expression.
+
+use super::checker::Checked;
+use super::library::printf::{self, Piece};
+use super::library::{regex::Patterns, time};
+use super::syntax::{Call, Element, Expr, Issues, Kind};
+use super::types::Type;
+
+/// Reports mixed lists and maps, and bad durations, timestamps, patterns and format strings.
+pub fn check(tree: &Expr, checked: &Checked, patterns: &mut Patterns) -> Issues {
+    let mut literals = Literals { checked, patterns, issues: Issues::default() };
+    literals.visit(tree, false);
+    literals.issues
+}
+
+struct Literals<'a> {
+    checked: &'a Checked<'a>,
+    patterns: &'a mut Patterns,
+    issues: Issues,
+}
+
+impl<'a> Literals<'a> {
+    /// The arguments of `format` are `free` to mix types.
+    fn visit(&mut self, expr: &Expr, mut free: bool) {
+        match &expr.kind {
+            Kind::Call(call) => {
+                free |= call.name == "format";
+                self.call(expr, call);
+            }
+            Kind::List(items) if !free => {
+                self.same_type(items.iter().map(|item| self.element(item)).collect(), 1);
+            }
+            Kind::Map(entries) if !free => {
+                let keys = entries.iter().map(|(key, _)| (key.offset, self.checked.type_of(key)));
+                self.same_type(keys.collect(), usize::MAX);
+                let values = entries.iter().map(|(_, value)| self.element(value));
+                self.same_type(values.collect(), usize::MAX);
+            }
+            _ => {}
+        }
+        for child in expr.kind.children() {
+            self.visit(child, free);
+        }
+    }
+
+    fn element(&self, element: &Element) -> (usize, Type<'a>) {
+        let found = self.checked.type_of(&element.value);
+        let inner = found.inside_optional().filter(|_| element.optional).cloned();
+        (element.value.offset, inner.unwrap_or(found))
+    }
+
+    /// Reports up to `limit` types that differ from the first.
+    fn same_type(&mut self, types: Vec<(usize, Type)>, limit: usize) {
+        let Some((_, first)) = types.first() else { return };
+        for (offset, found) in types.iter().filter(|(_, found)| found != first).take(limit) {
+            self.issues.add(*offset, format!("expected type '{first}' but found '{found}'"));
+        }
+    }
+
+    fn call(&mut self, expr: &Expr, call: &Call) {
+        let Some(arg) = call.args.get(usize::from(call.method)) else { return };
+        let valid = match (call.name.as_str(), arg.as_text()) {
+            ("duration", Some(text)) => crate::go::parse_duration(text).is_ok(),
+            ("timestamp", Some(text)) => {
+                time::parse_rfc3339(text).is_some_and(|time| time::in_range(time).is_ok())
+            }
+            ("matches", Some(text)) => self.patterns.get(text).is_ok(),
+            ("format", _) => {
+                if let (Some(template), Kind::List(values)) = (call.args[0].as_text(), &arg.kind)
+                    && let Err((offset, message)) = self.format(expr, template, values)
+                {
+                    self.issues.add(offset, message);
+                }
+                true
+            }
+            _ => true,
+        };
+        if !valid {
+            self.issues.add(arg.offset, format!("invalid {} argument", call.name));
+        }
+    }
+
+    fn format(&self, call: &Expr, text: &str, values: &[Element]) -> Result<(), (usize, String)> {
+        let mut used = 0;
+        for piece in printf::pieces(text, values.len()) {
+            let Piece::Clause(clause) = piece.map_err(|message| (call.offset, message))? else {
+                continue;
+            };
+            if let Some((culprit, name)) = self.misfit(clause, &values[used].value) {
+                return Err((culprit.offset, clause.refusal(&name)));
+            }
+            used += 1;
+        }
+        if used < values.len() {
+            let counts = format!("expected {used}, got {}", values.len());
+            let message = format!("too many arguments supplied to string.format ({counts})");
+            return Err((call.offset, message));
+        }
+        Ok(())
+    }
+
+    /// The part of `value` that `clause` cannot print, with the name of its type.
+    fn misfit<'e>(&self, clause: printf::Clause, value: &'e Expr) -> Option<(&'e Expr, String)> {
+        let name = match self.checked.type_of(value) {
+            Type::Dyn => return None,
+            Type::Plain("null") => "null_type".to_owned(),
+            Type::Plain("duration") => "google.protobuf.Duration".to_owned(),
+            Type::Plain("timestamp") => "google.protobuf.Timestamp".to_owned(),
+            Type::Generic(name, _) => name.to_owned(),
+            other => other.to_string(),
+        };
+        if !clause.accepts(&name) {
+            return Some((value, name));
+        }
+        let nested = matches!(value.kind, Kind::List(_) | Kind::Map(_));
+        let parts = if nested { value.kind.children() } else { Vec::new() };
+        parts.into_iter().find_map(|part| self.misfit(clause, part))
+    }
+}
