@@ -1,1 +1,20 @@
-//! Label and field selectors.
+//! The `labelSelector` and `fieldSelector` of lists and watches.
+
+mod field;
+mod label;
+#[cfg(test)]
+mod tests;
+
+pub use self::field::FieldSelector;
+pub use self::label::LabelSelector;
+
+const MAX_BYTES: usize = 64 * 1024;
+
+fn check_length(kind: &str, selector: &str) -> Result<(), String> {
+    match selector.len() {
+        ..=MAX_BYTES => Ok(()),
+        length => Err(format!(
+            "{kind} selector is too long: {length} bytes, and the limit is {MAX_BYTES} bytes"
+        )),
+    }
+}
