@@ -4,46 +4,56 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::Schema;
-use super::keywords::Keywords;
-use super::patterns::Patterns;
+use super::{Keywords, Patterns, Schema};
+use crate::cel::{Rules, Verdict};
 use crate::field::{ErrorKind, FieldError, NO_FIELD, Path};
 
 /// Judges resources by one schema. Patterns and rules are compiled when first needed.
 pub struct Validator {
     schema: Arc<Schema>,
     patterns: OnceLock<Patterns>,
+    rules: OnceLock<Rules>,
 }
 
 impl Validator {
     /// A validator for the resources that `schema` describes.
     pub fn new(schema: Arc<Schema>) -> Self {
-        Self { schema, patterns: OnceLock::new() }
+        Self { schema, patterns: OnceLock::new(), rules: OnceLock::new() }
     }
 
-    /// The faults in a pruned and defaulted resource, which replaces `old` if there is one.
-    ///
-    /// `earlier` holds the faults that the caller found. They come first in the result, and like
-    /// any other can keep the CEL rules from running.
+    /// The errors of [`Self::judge`].
     pub fn validate(
         &self,
         new: &Value,
         old: Option<&Value>,
         earlier: Vec<FieldError>,
     ) -> Vec<FieldError> {
-        let mut errors = earlier;
-        errors.extend(self.keywords("").check(&self.schema, new, old));
-        errors.extend(self.schema.embedded_faults(new, false, &Path::EMPTY));
-        self.finish(new, old, errors)
+        self.judge(new, old, earlier).errors
     }
 
-    /// As [`Self::validate`], for a write to `/status`.
+    /// The errors of [`Self::judge_status`].
     pub fn validate_status(
         &self,
         new: &Value,
         old: &Value,
         earlier: Vec<FieldError>,
     ) -> Vec<FieldError> {
+        self.judge_status(new, old, earlier).errors
+    }
+
+    /// The faults in a pruned and defaulted resource, which replaces `old` if there is one.
+    ///
+    /// `earlier` holds the faults that the caller found. They come first in the result, and like
+    /// any other can keep the CEL rules from running.
+    pub fn judge(&self, new: &Value, old: Option<&Value>, earlier: Vec<FieldError>) -> Verdict {
+        let mut errors = earlier;
+        errors.extend(self.keywords("").check(&self.schema, new, old));
+        errors.extend(self.schema.embedded_faults(new, false, &Path::EMPTY));
+        self.finish(new, old, errors)
+    }
+
+    /// As [`Self::judge`], for a write to `/status`.
+    pub fn judge_status(&self, new: &Value, old: &Value, earlier: Vec<FieldError>) -> Verdict {
         let mut errors = earlier;
         if let Some((schema, status)) = self.schema.properties.get("status").zip(new.get("status"))
         {
@@ -57,27 +67,22 @@ impl Validator {
         Keywords { patterns, base, is_default: false }
     }
 
-    fn finish(
-        &self,
-        new: &Value,
-        old: Option<&Value>,
-        mut errors: Vec<FieldError>,
-    ) -> Vec<FieldError> {
+    fn finish(&self, new: &Value, old: Option<&Value>, mut errors: Vec<FieldError>) -> Verdict {
         // One duplicate anywhere in the old object excuses all in the new.
         let duplicates = self.schema.duplicates(new);
         if !duplicates.is_empty() && old.is_none_or(|old| self.schema.duplicates(old).is_empty()) {
             errors.extend(duplicates);
         }
-        if errors.iter().any(blocks_rules) && self.has_rules() {
+        let rules = self.rules.get_or_init(|| Rules::compile(&self.schema));
+        if !rules.is_empty() && errors.iter().any(blocks_rules) {
             let detail = "some validation rules were not checked because the object was invalid; \
                           correct the existing errors to complete validation";
             errors.push(FieldError::invalid(NO_FIELD, Value::Null, detail));
+            return Verdict { errors, ..Verdict::default() };
         }
-        errors
-    }
-
-    fn has_rules(&self) -> bool {
-        self.schema.descendants().any(|node| !node.validations.is_empty())
+        let mut verdict = rules.judge(&self.schema, new, old);
+        verdict.errors.splice(..0, errors);
+        verdict
     }
 }
 

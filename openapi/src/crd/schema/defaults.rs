@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::field::{FieldError, Path};
-use crate::go;
 use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema};
+use crate::{cel, go};
 
 pub(super) fn check(root: &Schema, path: &Path<'_>) -> Vec<FieldError> {
     let mut check = Check { patterns: Patterns::of(root), errors: Vec::new() };
@@ -66,6 +66,9 @@ impl Check {
         if errors.is_empty() {
             let keywords = Keywords { patterns: &self.patterns, base, is_default: true };
             errors = keywords.check(node, default, None);
+        }
+        if errors.is_empty() {
+            errors = cel::check_default(node, default, base);
         }
         self.errors.append(&mut errors);
     }

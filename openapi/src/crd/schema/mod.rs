@@ -5,10 +5,13 @@ mod keywords;
 mod lists;
 mod structural;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::internal::{self, Form};
 use super::json::Json;
+use crate::cel;
 use crate::field::{ErrorKind, FieldError, Path};
 use crate::schema::Schema;
 
@@ -37,9 +40,12 @@ pub(super) fn check(root: &Value, has_status: bool, path: &Path<'_>) -> Vec<Fiel
     if let (true, [], Ok(schema)) = (is_understood, &*unsound, &schema) {
         unsound = defaults::check(schema, path);
     }
+    let is_sound = is_understood && unsound.is_empty();
     errors.append(&mut unsound);
 
-    errors.extend(keywords::check(root, path));
+    let misused = keywords::check(root, path);
+    let of_rules = schema.as_ref().map(|schema| rule_faults(schema, is_sound, &misused, path));
+    errors.extend(misused.into_iter().chain(of_rules.unwrap_or_default()));
 
     if errors.is_empty() {
         // `$schema` is the one such keyword that has no fault of its own.
@@ -78,4 +84,28 @@ fn root_fault_with_status(root: &Value, path: &Path<'_>) -> Option<FieldError> {
         FieldError::new(ErrorKind::Invalid, *path, detail)
             .with_rendered(internal::render(Form::Schema, root))
     })
+}
+
+/// The faults in the CEL rules. That a rule doesn't compile is held back while it may only be the
+/// result of another fault: in the schema's structure, or in a keyword at or below the rule's node.
+fn rule_faults(
+    schema: &Schema,
+    is_sound: bool,
+    misused: &[FieldError],
+    path: &Path<'_>,
+) -> Vec<FieldError> {
+    let misused: BTreeSet<_> = misused.iter().map(|error| error.field.as_str()).collect();
+    let mut faults = cel::check(schema, &path.to_string());
+    faults.retain(|fault| {
+        let is_from_compiling = match fault.kind {
+            ErrorKind::Invalid => {
+                ![".message", ".fieldPath"].iter().any(|it| fault.field.ends_with(it))
+            }
+            kind => kind == ErrorKind::Internal,
+        };
+        let node = fault.field.rsplit_once("x-kubernetes-validations").unwrap_or_default().0;
+        let is_below_misuse = misused.range(node..).next().is_some_and(|it| it.starts_with(node));
+        !is_from_compiling || is_sound && !is_below_misuse
+    });
+    faults
 }
