@@ -1,0 +1,7 @@
+//! The integration tests, in one binary so that they link once.
+#![cfg(test)]
+
+mod durability;
+mod process;
+mod support;
+mod transcripts;
