@@ -162,8 +162,8 @@ impl<'a> Events<'a> {
                     {
                         return Err(syntax::token_error(line, problem));
                     }
-                    // The parser spells a missing value `~`.
-                    let value = if span.is_empty() && value == "~" { "".into() } else { value };
+                    let omitted = matches!(style, ScalarStyle::Plain { implicit: true, .. });
+                    let value = if omitted { "".into() } else { value };
                     let plain = matches!(style, ScalarStyle::Plain { .. });
                     Event::Scalar(value, Tag::of(tag.as_deref(), plain))
                 }

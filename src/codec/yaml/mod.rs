@@ -27,7 +27,8 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, DecodeError> {
         return Ok(Decoded { value, duplicates: Vec::new() });
     }
     let mut loader = Loader::new(&text, MAX_DEPTH);
-    let value = loader.document()?.value;
+    let value =
+        loader.document().map_err(|error| syntax::first_error(&text).unwrap_or(error))?.value;
     Ok(Decoded { value, duplicates: loader.strict_error().into_iter().collect() })
 }
 

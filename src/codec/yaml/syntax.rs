@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
-use serde_saphyr::granit_parser::{ErrorKind, ScanError};
+use serde_saphyr::granit_parser::{ErrorKind, Event, ScanError};
 
 use super::DecodeError;
 
@@ -65,12 +65,21 @@ pub(super) fn unknown_escape(mut source: &str) -> Option<&'static str> {
     None
 }
 
+/// The syntax error in the first document, which Kubernetes reports before any other fault.
+pub(super) fn first_error(text: &str) -> Option<DecodeError> {
+    super::parser(text)
+        .take_while(|event| !matches!(event, Ok((Event::DocumentEnd { .. }, _))))
+        .find_map(Result::err)
+        .filter(|error| *error.kind() != ErrorKind::RecursionLimitExceeded)
+        .map(|error| translate(&error, text))
+}
+
 /// Words the parser's error as Kubernetes does, where Kubernetes has words for it.
 pub(super) fn translate(error: &ScanError, text: &str) -> DecodeError {
     use ErrorKind as Kind;
     use Wording::{Grammar, Token};
 
-    let line = error.marker().line();
+    let mut line = error.marker().line();
     let problem = error.kind().to_string();
     let last_line = || text.lines().count() + 1;
     let message = match *error.kind() {
@@ -84,12 +93,22 @@ pub(super) fn translate(error: &ScanError, text: &str) -> DecodeError {
         Kind::SimpleKeyExpected | Kind::InvalidSimpleKey => {
             Token("could not find expected ':'").on(line + 1)
         }
+        Kind::TabInPlainScalar => {
+            // The parser points at the scalar before the tab.
+            let has_tab = |text: &str| text.trim_start_matches(' ').starts_with('\t');
+            line += text.lines().skip(line).position(has_tab).map_or(0, |index| index + 1);
+            Token(TAB_IN_INDENTATION).on(line)
+        }
+        Kind::InvalidTrailingDoubleQuotedScalar if text.starts_with('{') => {
+            Grammar(no_separator('{')).on(line)
+        }
         ref kind => wording(kind).unwrap_or(Token(&problem)).on(line),
     };
     DecodeError { message, problem, line }
 }
 
 const NO_NODE: &str = "did not find expected node content";
+const TAB_IN_INDENTATION: &str = "found a tab character that violates indentation";
 
 fn no_separator(open: char) -> &'static str {
     match open {
@@ -103,7 +122,9 @@ fn wording(kind: &ErrorKind) -> Option<Wording<'static>> {
     use Wording::{Grammar, Token};
 
     Some(match kind {
-        Kind::ExpectedNodeContent | Kind::MisplacedFlowCollectionEnd => Grammar(NO_NODE),
+        Kind::ExpectedNodeContent
+        | Kind::UnexpectedEofImplicitFlowMapping
+        | Kind::MisplacedFlowCollectionEnd => Grammar(NO_NODE),
         Kind::ExpectedBlockMappingKey
         | Kind::InvalidTrailingSingleQuotedScalar
         | Kind::InvalidTrailingDoubleQuotedScalar => Grammar("did not find expected key"),
@@ -115,9 +136,7 @@ fn wording(kind: &ErrorKind) -> Option<Wording<'static>> {
         Kind::UnexpectedCharacter { .. } | Kind::TabNotAllowed | Kind::TabInBlockIndentation => {
             Token("found character that cannot start any token")
         }
-        Kind::TabInPlainScalar | Kind::TabInIndentation => {
-            Token("found a tab character that violates indentation")
-        }
+        Kind::TabInIndentation => Token(TAB_IN_INDENTATION),
         Kind::TabAtBlockScalarStart => {
             Token("found a tab character where an indentation space is expected")
         }

@@ -34,6 +34,18 @@ fn decodes_as_kubernetes_does() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
+/// Where the parser, which follows YAML 1.2, parts from Kubernetes.
+#[test]
+fn known_differences_from_kubernetes() {
+    // Kubernetes: "found character that cannot start any token".
+    assert_eq!(decode(b"-\tx").unwrap().value, json!(["x"]));
+    // Kubernetes: "line 1: did not find expected ',' or ']'".
+    assert_eq!(
+        error("a: [b\nc: d"),
+        "yaml: line 2: mapping values are not allowed in this context"
+    );
+}
+
 #[test]
 fn prints_as_kubernetes_does() {
     let printed = include_str!("printed.yaml");
