@@ -50,6 +50,10 @@ impl From<rcgen::Error> for Error {
 
 /// Our cryptography. It is always passed by hand, because the process-wide default belongs to the
 /// program that embeds us.
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but is small and quick to build"
+)]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
