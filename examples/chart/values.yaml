@@ -1,0 +1,3 @@
+minReplicas: 1
+maxReplicas: 4
+instanceType: m6i.xlarge
