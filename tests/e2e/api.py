@@ -95,8 +95,8 @@ class Api:
                 raise RuntimeError(f"watching {path}: {response.status} {response.read()!r}")
             yield map(json.loads, response)
 
-    def write_kubeconfig(self, path: Path) -> Path:
-        cluster = {"server": self.url, "insecure-skip-tls-verify": True}
+    def write_kubeconfig(self, path: Path, authority: Path) -> Path:
+        cluster = {"server": self.url, "certificate-authority": str(authority)}
         config = {
             "apiVersion": "v1",
             "kind": "Config",

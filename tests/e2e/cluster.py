@@ -11,6 +11,7 @@ from .api import Api
 from .programs import ROOT, Daemon, free_ports, run
 from .tools import Tool
 
+AUTHORITY = "certs/apiserver.crt"
 CONTROLLERS = "garbage-collector", "namespace", "clusterrole-aggregation"
 
 
@@ -54,7 +55,7 @@ def cluster(folder: Path, *, crds: bool, controllers: bool) -> Iterator[Cluster]
     run("openssl", "genrsa", "-out", folder / "accounts.key", "2048")
     issue_certificate(folder, "proxy-ca")
     issue_certificate(folder, "front-proxy", issuer="proxy-ca")
-    kubectl = Tool("kubectl", admin.write_kubeconfig(folder / "kubeconfig"))
+    kubectl = Tool("kubectl", admin.write_kubeconfig(folder / "kubeconfig", folder / AUTHORITY))
 
     with ExitStack() as running:
 

@@ -1,0 +1,118 @@
+"""Two replicas on one etcd. The binary needs the cargo feature `etcd`."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
+from itertools import count, islice
+
+import pytest
+
+from .api import autoscaler, autoscalers, machine_set, machine_sets, version
+from .cluster import Etcd
+from .programs import eventually, run
+from .server import Server
+
+PATH = autoscalers()
+OPERATOR_NAMESPACE = "openshift-machine-api"
+
+
+@pytest.fixture
+def etcd(tmp_path):
+    with Etcd(tmp_path) as running:
+        running.wait_until_healthy()
+        yield running
+
+
+@pytest.fixture
+def replicas(tmp_path, etcd):
+    flags = "--etcd-servers", etcd.url
+    with Server(tmp_path, *flags) as first, Server(tmp_path, *flags) as second:
+        yield first, second
+
+
+def test_a_write_through_one_is_read_and_watched_through_the_other(replicas):
+    apis = [replica.api for replica in replicas]
+    since = version(apis[0].get(PATH).expect(200))
+    with apis[0].watch(PATH, since) as first, apis[1].watch(PATH, since) as second:
+        written = []
+        for index in range(40):
+            writer, reader = apis[index % 2], apis[1 - index % 2]
+            written.append(writer.post(PATH, autoscaler(f"a{index}")).expect(201))
+            assert reader.get(f"{PATH}/a{index}").expect(200) == written[-1]
+        for events in first, second:
+            assert [event["object"] for event in islice(events, len(written))] == written
+
+
+def test_one_of_racing_updates_wins(replicas):
+    created = replicas[0].api.post(PATH, autoscaler("a")).expect(201)
+
+    def update(racer):
+        changed = autoscaler("a", 10 + racer, resourceVersion=version(created))
+        return replicas[racer % 2].api.put(f"{PATH}/a", changed).status
+
+    with ThreadPoolExecutor(12) as pool:
+        assert sorted(pool.map(update, range(12))) == [200] + [409] * 11
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_killing_one_loses_nothing(replicas, victim):
+    doomed, survivor = replicas[victim], replicas[1 - victim].api
+    acknowledged = []
+
+    def write(writer):
+        for index in count():
+            try:
+                reply = doomed.api.post(PATH, autoscaler(f"w{writer}-{index}"))
+            except (OSError, HTTPException):
+                return
+            acknowledged.append(reply.expect(201))
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = pool.map(write, range(4))
+        try:
+            eventually("enough is written", lambda: len(acknowledged) > 100)
+        finally:
+            doomed.kill()
+        list(writers)
+    stored = survivor.get(PATH).expect(200)["items"]
+    assert [item for item in acknowledged if item not in stored] == []
+
+    # Whichever replica led, the survivor now runs the controllers.
+    survivor.post(machine_sets(OPERATOR_NAMESPACE), machine_set("a")).expect(201)
+    survivor.post(autoscalers(OPERATOR_NAMESPACE), autoscaler("a")).expect(201)
+    target = f"{machine_sets(OPERATOR_NAMESPACE)}/a"
+    eventually(
+        "it is adopted", lambda: "annotations" in survivor.get(target).expect(200)["metadata"]
+    )
+
+
+def test_etcd_down_and_back(replicas, etcd):
+    first, second = (replica.api for replica in replicas)
+    before = first.post(PATH, autoscaler("before")).expect(201)
+
+    etcd.kill()
+    assert first.post(PATH, autoscaler("during")).expect(503)["reason"] == "ServiceUnavailable"
+    eventually("neither is ready", lambda: not first.is_ready() and not second.is_ready())
+    assert first.get("/livez").status == 200
+
+    etcd.start()
+    eventually("both are ready", lambda: first.is_ready() and second.is_ready())
+    after = first.post(PATH, autoscaler("after")).expect(201)
+    assert second.get(PATH).expect(200)["items"] == [after, before]
+
+
+def test_a_replica_recovers_from_a_compacted_watch(replicas, etcd):
+    first, second = replicas
+    # Frozen across a restart of etcd, the second replica has to resume from an old revision.
+    second.process.send_signal(signal.SIGSTOP)
+    etcd.kill()
+    etcd.start()
+    etcd.wait_until_healthy()
+    eventually("it writes", lambda: first.api.post(PATH, autoscaler("a")).status in (201, 409))
+    for name in "bc":
+        last = first.api.post(PATH, autoscaler(name)).expect(201)
+    run("etcdctl", "--endpoints", etcd.url, "compact", "--physical", version(last))
+    second.process.send_signal(signal.SIGCONT)
+
+    eventually("it reads", lambda: second.api.get(PATH).status == 200)
+    assert second.api.get(PATH).expect(200)["items"] == first.api.get(PATH).expect(200)["items"]
