@@ -1,0 +1,1 @@
+"""The benchmark: this server and kube-apiserver, one after the other."""

@@ -1,0 +1,63 @@
+"""Measure this server and kube-apiserver with etcd, one after the other, and print a table."""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tests.e2e.programs import ROOT
+
+from .headline import applies, creates, gets, idle, launch, lists
+from .latency import crds, namespaces, reconciler, watchers
+from .scale import large, many, updates
+from .sides import Side
+from .table import Figure, table
+
+Measure = Callable[[Side], Iterator[Figure]]
+HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
+ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates]
+CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
+
+
+def release_build() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/autoscaling-apiserver"
+
+
+def measure(name: str, side: Side, measures: list[Measure]) -> dict[str, Figure]:
+    figures = {}
+    for each in measures:
+        for figure in each(side):
+            print(f"{name}: {figure.label}: {figure}", file=sys.stderr)
+            figures[figure.label] = figure
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    parser.add_argument("measures", nargs="*", default=["headline"], help=", ".join(CHOICES))
+    parser.add_argument("--side", choices=["ours", "reference", "both"], default="both")
+    parser.add_argument("--binary", type=Path, help="our server (default: make a release build)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every count")
+    options = parser.parse_args()
+    if unknown := [name for name in options.measures if name not in CHOICES]:
+        parser.error(f"no measure is called {unknown[0]}; there are: {', '.join(CHOICES)}")
+    measures = [each for name in options.measures for each in CHOICES[name]]
+
+    # Each watcher is a socket, here and in the server, which inherits the limit.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    ours, reference = {}, {}
+    if options.side != "reference":
+        ours = measure("ours", Side(options.binary or release_build(), options.scale), measures)
+    if options.side != "ours":
+        reference = measure("reference", Side(None, options.scale), measures)
+    print(table(ours, reference))
+
+
+if __name__ == "__main__":
+    main()
