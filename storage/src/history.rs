@@ -32,6 +32,13 @@ struct Feed<T> {
     changed: Arc<Notify>,
 }
 
+impl<T> Feed<T> {
+    /// False for the signal of a watcher whose history was replaced by this one.
+    fn has(&self, signal: &Arc<Notify>) -> bool {
+        Arc::ptr_eq(&self.changed, signal)
+    }
+}
+
 impl<T> Log<T> {
     fn after(&self, revision: Revision) -> Option<vec_deque::Iter<'_, Arc<Event<T>>>> {
         let start = self.events.partition_point(|event| event.revision <= revision);
@@ -56,13 +63,22 @@ impl<T> History<T> {
         self.all.after(revision).ok_or(Error::Expired { oldest: self.all.floor })
     }
 
-    /// The first event after `revision` in the feed of a subscribed prefix.
+    /// The event of `revision`, if it is still here.
+    #[cfg(feature = "etcd")]
+    pub(crate) fn at(&self, revision: Revision) -> Option<Arc<Event<T>>> {
+        let at = self.all.events.binary_search_by_key(&revision, |event| event.revision).ok()?;
+        Some(self.all.events[at].clone())
+    }
+
+    /// The first event after `revision` in the feed that `subscribe` returned `signal` for.
     pub(crate) fn next_in(
         &self,
         prefix: &str,
+        signal: &Arc<Notify>,
         revision: Revision,
     ) -> Result<Option<Arc<Event<T>>>, Error> {
-        let events = self.feeds.get(prefix.as_bytes()).and_then(|feed| feed.log.after(revision));
+        let feed = self.feeds.get(prefix.as_bytes()).filter(|feed| feed.has(signal));
+        let events = feed.and_then(|feed| feed.log.after(revision));
         Ok(events.ok_or(Error::Expired { oldest: self.all.floor })?.next().cloned())
     }
 
@@ -77,8 +93,9 @@ impl<T> History<T> {
         feed.changed.clone()
     }
 
-    pub(crate) fn unsubscribe(&mut self, prefix: &str) {
-        let Some(feed) = self.feeds.get_mut(prefix.as_bytes()) else { return };
+    pub(crate) fn unsubscribe(&mut self, prefix: &str, signal: &Arc<Notify>) {
+        let feed = self.feeds.get_mut(prefix.as_bytes()).filter(|feed| feed.has(signal));
+        let Some(feed) = feed else { return };
         feed.watchers -= 1;
         if feed.watchers == 0 {
             self.feeds.remove(prefix.as_bytes());

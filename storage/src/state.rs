@@ -86,12 +86,25 @@ impl<T> State<T> {
         if committed.health == Err(Error::Closed) {
             return Err(Error::Closed);
         }
-        drop(committed.history.after(after)?);
+        let _ = committed.history.after(after)?;
         Ok(committed.history.subscribe(prefix))
     }
 
-    pub(crate) fn unsubscribe(&self, prefix: &str) {
-        self.committed.write().history.unsubscribe(prefix);
+    pub(crate) fn unsubscribe(&self, prefix: &str, signal: &Arc<Notify>) {
+        self.committed.write().history.unsubscribe(prefix, signal);
+    }
+
+    /// Jumps to `current` without the events that led there, which expires every watcher.
+    #[cfg(feature = "etcd")]
+    pub(crate) fn reset(&self, current: Snapshot<T>) {
+        let mut committed = self.committed.write();
+        let wakeups = Wakeups(committed.history.signals());
+        committed.history = History::starting_at(current.revision);
+        committed.pins = Pins::default();
+        committed.current = current;
+        drop(committed);
+        self.advanced.notify_waiters();
+        drop(wakeups);
     }
 
     pub(crate) fn compact(&self) {

@@ -40,7 +40,7 @@ impl<T> Watcher<T> {
     /// The next event if there is one already. Fails as [`next`](Self::next) does.
     pub fn try_next(&mut self) -> Result<Option<Arc<Event<T>>>, Error> {
         let committed = self.state.read();
-        let next = committed.history.next_in(&self.prefix, self.progress)?;
+        let next = committed.history.next_in(&self.prefix, &self.changed, self.progress)?;
         self.progress = match &next {
             Some(event) => event.revision,
             None if committed.health == Err(Error::Closed) => return Err(Error::Closed),
@@ -60,7 +60,7 @@ impl<T> Watcher<T> {
 
 impl<T> Drop for Watcher<T> {
     fn drop(&mut self) {
-        self.state.unsubscribe(&self.prefix);
+        self.state.unsubscribe(&self.prefix, &self.changed);
     }
 }
 

@@ -1,5 +1,7 @@
 //! What orders writes and makes them durable.
 
+#[cfg(feature = "etcd")]
+mod etcd;
 mod group;
 mod memory;
 mod sled;
@@ -40,5 +42,7 @@ pub(crate) async fn open<T: Item>(
     match location {
         Location::Memory => Ok(memory::open(limits)),
         Location::Sled(path) => sled::open(path, limits).await,
+        #[cfg(feature = "etcd")]
+        Location::Etcd(options) => etcd::open(&options, limits).await,
     }
 }

@@ -2,5 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking too")]
 
+mod disk;
+#[cfg(feature = "etcd")]
+mod etcd;
 mod suite;
 mod support;

@@ -31,6 +31,8 @@ impl Item for Text {
 pub enum Place {
     Memory,
     Sled(TempDir),
+    #[cfg(feature = "etcd")]
+    Etcd(Box<crate::etcd::Server>),
 }
 
 impl Place {
@@ -42,6 +44,11 @@ impl Place {
         Self::Sled(TempDir::new().unwrap())
     }
 
+    #[cfg(feature = "etcd")]
+    pub async fn etcd() -> Self {
+        Self::Etcd(Box::new(crate::etcd::Server::start().await))
+    }
+
     pub async fn open(&self) -> Store {
         self.open_with(Limits::default()).await
     }
@@ -50,6 +57,8 @@ impl Place {
         let location = match self {
             Self::Memory => Location::Memory,
             Self::Sled(directory) => Location::Sled(directory.path().into()),
+            #[cfg(feature = "etcd")]
+            Self::Etcd(server) => Location::Etcd(server.options()),
         };
         Store::open(location, limits).await.unwrap()
     }

@@ -6,6 +6,7 @@ mod marker;
 mod panics;
 mod records;
 
+use std::fmt::Display;
 use std::future::ready;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -35,6 +36,14 @@ enum Fault {
     Unusable(String),
     #[error("cannot be used: {0}")]
     Io(#[from] io::Error),
+}
+
+impl Fault {
+    /// What sled says of a damaged file is of no use to its owner, so it goes to the debug log.
+    fn unreadable(detail: impl Display) -> Self {
+        tracing::debug!("sled gave up: {detail}");
+        Self::Damaged("sled cannot read its files".into())
+    }
 }
 
 enum Request<T> {
@@ -130,7 +139,9 @@ fn save<T: Item>(
     writes: &[Write],
 ) -> io::Result<Vec<Outcome<T>>> {
     let mut group = Group::new(state);
-    let outcomes: Vec<_> = writes.iter().map(|write| group.stage(write)).collect();
+    // A value that makes its decoder panic must not end everyone else's writes.
+    let stage = |write| panics::catch(|| group.stage(write)).map_err(Error::Rejected).flatten();
+    let outcomes: Vec<_> = writes.iter().map(stage).collect();
     let changes: Vec<_> = iter::zip(writes, &outcomes)
         .filter_map(|(write, outcome)| {
             Some(Change { revision: outcome.as_ref().ok()?.revision, write })

@@ -6,12 +6,14 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
 use bytes::{Buf, BufMut};
 
 use super::Fault;
+use super::directory::DATA;
 use super::marker::Marker;
 use crate::entry::FIRST_REVISION;
 use crate::{Revision, Write};
@@ -26,12 +28,20 @@ pub(super) const MAX_CHANGES: usize = 256;
 const MAX_UNSYNCED: usize = 128 << 10;
 /// The values are in our memory already.
 const CACHE: u64 = 1 << 20;
+const READ_BATCH: usize = 128;
 const HEAD: &[u8] = b"head";
 
 /// A write that has its revision.
 pub(super) struct Change<'a> {
     pub(super) revision: Revision,
     pub(super) write: &'a Write,
+}
+
+/// A version of a key, as read back.
+pub(super) struct Record {
+    pub(super) revision: Revision,
+    pub(super) key: Arc<str>,
+    pub(super) value: Vec<u8>,
 }
 
 /// What the last commit left. Records above its revision, or superseded by it, are garbage.
@@ -62,11 +72,12 @@ pub(super) struct Records {
 }
 
 impl Records {
-    /// Opens sled, hands each live record to `visit`, and checks that none is missing.
+    /// Opens sled, hands the live records to `visit` in batches, and checks that none is missing.
+    /// Without a marker, any consistent state will do, however old.
     pub(super) fn open(
         path: &Path,
-        marker: Marker,
-        visit: impl FnMut(Revision, &str, &[u8]) -> Result<(), Fault>,
+        marker: Option<Marker>,
+        visit: impl FnMut(Vec<Record>),
     ) -> Result<Self, Fault> {
         remove_unfinished_files(path)?;
         let file = DataFile::open(path)?;
@@ -74,15 +85,9 @@ impl Records {
             sled::Config::new().path(path).cache_capacity(CACHE).flush_every_ms(None).open()?;
         let head = match db.get(HEAD)? {
             Some(bytes) => Head::decode(&bytes).ok_or_else(|| damaged("its head is malformed"))?,
-            None => Head::empty(marker.id),
+            None => Head::empty(marker.unwrap_or_else(Marker::of_new_store).id),
         };
-        if head.id != marker.id {
-            return Err(damaged("its sled files are those of another store"));
-        }
-        if head.revision < marker.revision {
-            let (found, written) = (head.revision, marker.revision);
-            return Err(damaged(format!("it ends at revision {found}, but {written} was written")));
-        }
+        marker.map_or(Ok(()), |marker| head.check(marker))?;
         let chunks = db.open_tree("records")?;
         let mut records = Self { db, chunks, file, head, unsynced: 0 };
         for garbage in records.read(visit)? {
@@ -92,16 +97,20 @@ impl Records {
         Ok(records)
     }
 
-    pub(super) fn revision(&self) -> Revision {
-        self.head.revision
+    pub(super) fn marker(&self) -> Marker {
+        Marker { id: self.head.id, revision: self.head.revision }
+    }
+
+    /// Moves on to a later revision without changing any record.
+    pub(super) fn skip_to(&mut self, revision: Revision) -> io::Result<()> {
+        self.head.revision = revision;
+        self.commit(&[])
     }
 
     /// Visits the live records, and returns the keys of the chunks that are garbage.
-    fn read(
-        &self,
-        mut visit: impl FnMut(Revision, &str, &[u8]) -> Result<(), Fault>,
-    ) -> Result<Vec<sled::IVec>, Fault> {
+    fn read(&self, mut visit: impl FnMut(Vec<Record>)) -> Result<Vec<sled::IVec>, Fault> {
         let (mut found, mut garbage, mut record) = (Tally::default(), Vec::new(), Vec::new());
+        let mut batch = Vec::new();
         for chunk in &self.chunks {
             let (id, bytes) = chunk?;
             let revision = id.as_ref().try_get_u64().map_err(|_| damaged("a key is malformed"))?;
@@ -114,11 +123,15 @@ impl Records {
                 let (key, value) = decode_record(revision, &record).ok_or_else(|| {
                     damaged(format!("the record of revision {revision} fails its checksum"))
                 })?;
-                visit(revision, key, value)?;
+                batch.push(Record { revision, key: key.into(), value: value.into() });
                 found.add(revision);
                 record.clear();
             }
+            if batch.len() == READ_BATCH {
+                visit(mem::take(&mut batch));
+            }
         }
+        visit(batch);
         if found != self.head.live {
             let (found, written) = (found.count, self.head.live.count);
             return Err(damaged(format!("its {found} records are not the {written} written")));
@@ -145,7 +158,7 @@ impl Records {
             }
             self.head.revision = revision;
         }
-        self.db.insert(HEAD, self.head.encode())?;
+        self.db.insert(HEAD, self.head.encode()).map_err(io_error)?;
         self.sync()
     }
 
@@ -153,7 +166,7 @@ impl Records {
     fn insert(&mut self, revision: Revision, record: &[u8]) -> io::Result<()> {
         let (full, last) = record.as_chunks::<CHUNK>();
         for (number, chunk) in (0..).zip(full.iter().map(|chunk| &chunk[..]).chain([last])) {
-            self.chunks.insert(chunk_id(revision, number), chunk)?;
+            self.chunks.insert(chunk_id(revision, number), chunk).map_err(io_error)?;
             self.wrote(chunk.len())?;
         }
         Ok(())
@@ -161,7 +174,7 @@ impl Records {
 
     /// Returns the length of the chunk.
     fn remove_chunk(&mut self, id: &[u8]) -> io::Result<usize> {
-        let len = self.chunks.remove(id)?.map_or(0, |chunk| chunk.len());
+        let len = self.chunks.remove(id).map_err(io_error)?.map_or(0, |chunk| chunk.len());
         // Removing makes sled rewrite pages too.
         self.wrote(len)?;
         Ok(len)
@@ -174,7 +187,7 @@ impl Records {
 
     pub(super) fn sync(&mut self) -> io::Result<()> {
         self.unsynced = 0;
-        self.db.flush()?;
+        self.db.flush().map_err(io_error)?;
         // On Linux, sled's flush reaches neither the file's length nor past the drive's cache.
         self.file.0.sync_data()
     }
@@ -185,7 +198,7 @@ struct DataFile(File);
 
 impl DataFile {
     fn open(sled: &Path) -> io::Result<Self> {
-        File::options().append(true).create(true).open(sled.join("db")).map(Self)
+        File::options().append(true).create(true).open(sled.join(DATA)).map(Self)
     }
 }
 
@@ -219,11 +232,17 @@ fn damaged(reason: impl Into<String>) -> Fault {
 
 impl From<sled::Error> for Fault {
     fn from(error: sled::Error) -> Self {
-        match error {
-            sled::Error::Io(error) if error.raw_os_error().is_some() => Self::Io(error),
-            error => damaged(format!("sled cannot read its files: {error}")),
-        }
+        let error = io_error(error);
+        if error.raw_os_error().is_some() { Self::Io(error) } else { Self::unreadable(error) }
     }
+}
+
+/// sled hands an error from thread to thread as its debug text. This gets the error back.
+fn io_error(error: sled::Error) -> io::Error {
+    let error = io::Error::from(error);
+    let text = error.to_string();
+    let code = text.split_once("Os { code: ").and_then(|(_, rest)| rest.split(',').next());
+    code.and_then(|code| code.parse().ok()).map_or(error, io::Error::from_raw_os_error)
 }
 
 fn chunk_id(revision: Revision, number: u32) -> [u8; 12] {
@@ -262,6 +281,17 @@ fn record_checksum(revision: Revision, body: &[u8]) -> u32 {
 impl Head {
     fn empty(id: u64) -> Self {
         Self { id, revision: FIRST_REVISION, live: Tally::default(), superseded: Vec::new() }
+    }
+
+    fn check(&self, marker: Marker) -> Result<(), Fault> {
+        let (found, written) = (self.revision, marker.revision);
+        if self.id != marker.id {
+            Err(damaged("its sled files are those of another store"))
+        } else if found < written {
+            Err(damaged(format!("it ends at revision {found}, but {written} was written")))
+        } else {
+            Ok(())
+        }
     }
 
     fn encode(&self) -> Vec<u8> {

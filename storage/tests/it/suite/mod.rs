@@ -9,6 +9,8 @@ macro_rules! suite {
     ($($file:ident: [$($case:ident),* $(,)?])*) => {
         suite!(@on memory, $($($file $case)*)*);
         suite!(@on sled, $($($file $case)*)*);
+        #[cfg(feature = "etcd")]
+        suite!(@on etcd, $($($file $case)*)*);
     };
     (@on $backend:ident, $($file:ident $case:ident)*) => {
         mod $backend {

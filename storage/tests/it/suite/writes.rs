@@ -146,11 +146,11 @@ pub async fn closing_ends_everything(place: Place) {
     let leadership = store.lead("job").await;
     let (mut behind, mut quiet) = (store.watch("a", 1).unwrap(), store.watch("b", 1).unwrap());
     let waiting = tokio::spawn(async move { quiet.next().await });
-    put(&store, "a", "").await;
+    let written = put(&store, "a", "").await;
     tokio::join!(store.close(), store.close());
 
     assert_eq!(waiting.await.unwrap().unwrap_err(), Error::Closed);
-    assert_eq!(behind.next().await.unwrap().revision, 2);
+    assert_eq!(behind.next().await.unwrap().revision, written);
     assert_eq!(behind.next().await.unwrap_err(), Error::Closed);
     assert_eq!(store.commit(write("b", None, Some(""))).await.unwrap_err(), Error::Closed);
     assert_eq!(store.watch("", 2).unwrap_err(), Error::Closed);
