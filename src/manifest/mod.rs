@@ -96,7 +96,9 @@ pub fn parse(name: &str, text: &str) -> Vec<Result<Document, ReadError>> {
             Ok(parsed) => parsed,
             Err(error) => {
                 let line = first_line + error.line.saturating_sub(1);
-                documents.push(Err(ReadError::new(name, Some(line), error.problem)));
+                let message =
+                    error.problem + &likely_cause(text, first_line, line).unwrap_or_default();
+                documents.push(Err(ReadError::new(name, Some(line), message)));
                 continue;
             }
         };
@@ -113,6 +115,20 @@ pub fn parse(name: &str, text: &str) -> Vec<Result<Document, ReadError>> {
         flatten(document, &mut documents);
     }
     documents
+}
+
+/// What pasting from a web page or a chat leaves behind, which the parser trips over a line later.
+fn likely_cause(text: &str, first_line: usize, error_line: usize) -> Option<String> {
+    let mut nearby = text.lines().zip(first_line..=error_line).filter(|(_, n)| n + 1 >= error_line);
+    nearby.find_map(|(line, number)| {
+        let found = match line.trim_start() {
+            _ if line.contains('\u{a0}') => "a no-break space (U+00A0)",
+            line if line.starts_with("```") => "a Markdown fence",
+            line if line.starts_with("//") => "a // comment",
+            _ => return None,
+        };
+        Some(format!("; line {number} has {found}"))
+    })
 }
 
 fn flatten(mut document: Document, documents: &mut Vec<Result<Document, ReadError>>) {

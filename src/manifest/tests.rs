@@ -61,6 +61,18 @@ fn a_broken_document_hides_no_other() {
 }
 
 #[test]
+fn what_pasting_leaves_behind_is_named() {
+    for (text, cause) in [
+        ("---\na:\u{a0}1\nb: 2", "; line 2 has a no-break space (U+00A0)"),
+        ("```yaml\na: 1\n```", "; line 1 has a Markdown fence"),
+        ("// note\n{\"a\": 1}", "; line 1 has a // comment"),
+    ] {
+        let error = parse("f", text).remove(0).unwrap_err();
+        assert!(error.message.ends_with(cause), "{error}");
+    }
+}
+
+#[test]
 fn text_after_a_document_is_not_dropped() {
     let results = parse("f", "  a: 1\nb: 2\n");
     assert!(matches!(results[..], [Err(ReadError { line: Some(2), .. })]), "{results:?}");

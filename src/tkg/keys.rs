@@ -89,7 +89,7 @@ pub(super) fn find(name: &str) -> Option<Key> {
 
 /// Whether a name that is no setting was probably meant as one.
 pub(super) fn is_near_miss(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.trim().to_ascii_lowercase();
     ["autoscaler_", "enable_autoscal", "minsize", "maxsize", "maxnode", "scaledown"]
         .iter()
         .any(|start| name.starts_with(start))

@@ -23,6 +23,10 @@ pub(super) struct Pool {
 impl Settings {
     /// Reads the settings of a file, unless its autoscaler is off.
     pub fn read(text: &str, report: &mut Report<'_>) -> Option<Self> {
+        if text.trim().is_empty() {
+            report.notice(None, "the file is empty, so the autoscaler is off; no objects");
+            return None;
+        }
         let input = Input::read(text, report);
         let Some(enable) = input.get(ENABLE) else {
             let (block, flat) = (ENABLE.block, ENABLE.flat);
