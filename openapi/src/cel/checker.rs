@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
+use super::inference::{Inference, MAX_STEPS};
 use super::syntax::{Access, Call, Element, Expr, Issues, Kind, Literal, Loop, LoopKind};
-use super::types::{self, BOOL, INT, Inference, STRING, Type};
-
-/// Chained macros can double a type's size at each step, so it has a bound.
-const MAX_TYPE_SIZE: usize = 256;
+use super::types::{self, BOOL, INT, STRING, Type};
 
 /// An expression that has passed the checker.
 pub struct Checked<'a> {
@@ -73,9 +71,9 @@ impl<'a> Checker<'a> {
     }
 
     fn record(&mut self, expr: &Expr, found: &Type<'a>) -> Type<'a> {
-        let mut found = self.inference.resolve(found);
-        if found.size() > MAX_TYPE_SIZE {
-            found = self.fail(expr, format!("type has more than {MAX_TYPE_SIZE} parts"));
+        let found = self.inference.resolve(found);
+        if found == Type::Error && self.issues.is_empty() {
+            self.fail(expr, format!("type has more than {MAX_STEPS} parts"));
         }
         self.types[expr.id] = found.clone();
         found
@@ -142,7 +140,8 @@ impl<'a> Checker<'a> {
     fn call(&mut self, expr: &Expr, call: &Call, args: &[Type<'a>]) -> Type<'a> {
         let Some(function) = call.function else { return self.undeclared(expr, &call.name) };
         let mut result: Option<Type> = None;
-        for signature in function.signatures.iter().filter(|each| each.method == call.method) {
+        for signature in function.signatures.iter().filter(|each| each.may_take(call.method, args))
+        {
             let first = self.inference.reserve(signature.variables);
             let instantiate = |of: &Type<'a>| of.substitute(&mut |n| Type::Variable(first + n));
             let wanted: Vec<_> = signature.parameters.iter().map(instantiate).collect();

@@ -1,11 +1,13 @@
 //! Runs a checked expression.
 
-use super::compare::order;
+use super::compare::contains;
+use super::lookup::look_up;
 
+use super::library::lists;
 use super::meter::{Fault, Meter, NO_OVERLOAD};
-use super::syntax::{Access, Call, Element, Expr, Kind, Literal, Loop, LoopKind};
+use super::syntax::{Access, Call, Element, Expr, Kind, Literal, Loop, LoopKind, Prepared};
 use super::types;
-use super::value::{Entries, List, Outcome, Value};
+use super::value::{Entries, Outcome, Value};
 
 /// Variables with their values, innermost last. A value that cannot be read fails only when used.
 pub type Scope<'a> = Vec<(&'a str, Outcome<'a>)>;
@@ -80,31 +82,7 @@ impl<'a> Evaluator<'a, '_> {
 
     fn select(&mut self, operand: &'a Expr, field: &'a str, access: Access) -> Outcome<'a> {
         let operand = self.eval(operand)?;
-        self.access(&operand, &field.into(), access)
-    }
-
-    /// Looks up a field, a key or an index.
-    fn access(&mut self, operand: &Value<'a>, key: &Value<'a>, access: Access) -> Outcome<'a> {
-        self.meter.charge(usize::from(access != Access::Presence))?;
-        let (container, optional) = match operand {
-            Value::Optional(inner) => (inner.as_deref(), true),
-            _ => (Some(operand), access == Access::Optional),
-        };
-        let found = match container {
-            Some(Value::Map(map)) => map.get(key, self.meter)?,
-            Some(Value::List(list)) => item(list, key)?,
-            _ => None,
-        };
-        match (found, container) {
-            (found, _) if access == Access::Presence => Ok(found.is_some().into()),
-            (found, _) if optional => Ok(found.into()),
-            (Some(found), _) => Ok(found),
-            (None, Some(Value::List(_))) => Err(format!("index out of bounds: {key}").into()),
-            (None, _) => {
-                self.meter.work(key.weight())?;
-                Err(format!("no such key: {key}").into())
-            }
-        }
+        look_up(&operand, &field.into(), access, self.meter)
     }
 
     fn condition(&mut self, expr: &'a Expr) -> Result<bool, Fault> {
@@ -132,7 +110,10 @@ impl<'a> Evaluator<'a, '_> {
         match (call.name.as_str(), call.args.as_slice()) {
             ("_?_:_", [condition, then, otherwise]) => {
                 let chosen = if self.condition(condition)? { then } else { otherwise };
-                self.eval(chosen)
+                self.branch(chosen)
+            }
+            ("@in", [_, Expr { kind: Kind::List(items), .. }]) if items.is_empty() => {
+                Ok(false.into())
             }
             ("or", [first, second]) => self.fallback(first, second, false),
             ("orValue", [first, second]) => self.fallback(first, second, true),
@@ -145,12 +126,21 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    /// Kubernetes does not charge for the variable at the start of a branch that only selects.
+    fn branch(&mut self, chosen: &'a Expr) -> Outcome<'a> {
+        let outcome = self.eval(chosen);
+        if matches!(chosen.kind, Kind::Name(_) | Kind::Select(..)) {
+            self.meter.refund_to(self.meter.price().saturating_sub(1));
+        }
+        outcome
+    }
+
     fn fallback(&mut self, first: &'a Expr, second: &'a Expr, unwrap: bool) -> Outcome<'a> {
         match self.eval(first)? {
             Value::Optional(None) => self.eval(second),
             Value::Optional(Some(inner)) if unwrap => Ok(Value::clone(&inner)),
-            present @ Value::Optional(_) => Ok(present),
-            _ => Err(NO_OVERLOAD),
+            // A plain value passes too, which is what `oldSelf` always is in a message.
+            present => Ok(present),
         }
     }
 
@@ -162,23 +152,23 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
-    /// Calls a function on the arguments from `base` on. A call costs at least one unit.
+    /// Calls a function on the arguments from `base` on.
     fn apply(&mut self, call: &'a Call, base: usize) -> Outcome<'a> {
-        let price = self.meter.price();
-        let args = &self.arguments[base..];
-        let outcome = match (call.name.as_str(), args, call.pattern.get()) {
-            (name @ ("_[_]" | "_[?_]"), [operand, key], _) => {
-                let access = if name == "_[_]" { Access::Value } else { Access::Optional };
-                return self.access(&operand.clone(), &key.clone(), access);
+        let (name, args) = (call.name.as_str(), &self.arguments[base..]);
+        match (name, args) {
+            ("_[_]", [operand, key]) => look_up(operand, key, Access::Value, self.meter),
+            ("_[?_]", [operand, key]) => look_up(operand, key, Access::Optional, self.meter),
+            ("@in", [wanted, Value::List(list)]) if call.args[1].constant => {
+                contains(list, wanted, self.meter).map(Value::Bool)
             }
-            ("@in", [wanted, Value::List(list)], _) if call.args[1].constant => {
-                return super::compare::contains(list, wanted, self.meter).map(Value::Bool);
-            }
-            (name, _, Some(pattern)) => pattern.apply(name, args, self.meter),
-            (name, ..) => call.function.ok_or(NO_OVERLOAD)?.call(name, args, self.meter),
-        };
-        self.meter.charge(usize::from(self.meter.price() == price))?;
-        outcome?.bounded()
+            _ => self.meter.call(|meter| match (call.prepared.get(), args) {
+                (Some(Prepared::Pattern(pattern)), _) => pattern.apply(name, args, meter),
+                (Some(Prepared::Sum(of)), [Value::List(list)]) if list.len() == 0 => {
+                    Ok(lists::zero(of))
+                }
+                _ => call.function.ok_or(NO_OVERLOAD)?.call(name, args, meter)?.bounded(),
+            }),
+        }
     }
 
     fn element(&mut self, element: &'a Element) -> Result<Option<Value<'a>>, Fault> {
@@ -222,7 +212,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn map_optional(&mut self, each: &'a Loop, range: Value<'a>) -> Outcome<'a> {
-        self.meter.charge(2)?;
+        self.meter.charge(if matches!(range, Value::Optional(None)) { 2 } else { 5 })?;
         match (range, &each.transform) {
             (Value::Optional(Some(inner)), Some(transform)) => {
                 self.scope.push((&each.variables[0], Ok(Value::clone(&inner))));
@@ -237,12 +227,15 @@ impl<'a> Evaluator<'a, '_> {
     fn iterate(&mut self, each: &'a Loop, range: &Value<'a>) -> Outcome<'a> {
         let outer = self.scope.len();
         let mut gathered = Box::<Gathered>::default();
-        for (first, second) in bindings(range, each.variables.len())? {
+        let mut items = bindings(range, each.variables.len())?;
+        while let Some((first, second)) = items.next() {
             self.scope.truncate(outer);
             self.scope.extend(each.variables.iter().map(String::as_str).zip([first, second]));
             if self.step(each, outer, &mut gathered)? {
-                self.meter.charge(1)?;
-                return Ok((each.kind == LoopKind::Exists).into());
+                let exists = each.kind == LoopKind::Exists;
+                // Kubernetes notices that it is done only when it comes to another item.
+                self.meter.charge(items.next().map_or(1, |_| 3 + usize::from(exists)))?;
+                return Ok(exists.into());
             }
         }
         self.meter.charge(1 + usize::from(each.kind == LoopKind::ExistsOne))?;
@@ -336,25 +329,13 @@ fn bindings<'a, 'r>(range: &'r Value<'a>, variables: usize) -> Result<Bindings<'
             Box::new(list.iter().enumerate().map(|(index, item)| (Ok(index.into()), item)))
         }
         Value::Map(map) => Box::new(map.iter().map(|(key, value)| (Ok(key), value))),
-        _ => return Err(NO_OVERLOAD),
-    })
-}
-
-fn item<'a>(list: &List<'a>, index: &Value) -> Result<Option<Value<'a>>, Fault> {
-    let position = match index {
-        Value::Int(position) => *position,
-        Value::Uint(position) => i64::try_from(*position).unwrap_or(-1),
-        Value::Double(position) if order(index, &Value::Int(*position as i64))?.is_eq() => {
-            *position as i64
+        _ => {
+            // The message names the Go type, which for a scalar is the capitalized name.
+            let (initial, rest) = range.type_name().split_at(1);
+            let name = initial.to_ascii_uppercase() + rest;
+            return Err(format!("got 'types.{name}', expected iterable type").into());
         }
-        Value::Double(_) => return Err(format!("unsupported index value {index} in list").into()),
-        _ => return Err(format!("unsupported index type '{}' in list", index.type_name()).into()),
-    };
-    let found = usize::try_from(position).ok().and_then(|position| list.get(position));
-    if found.is_some() && matches!(list, List::Json(..)) && !matches!(index, Value::Int(_)) {
-        return Err(format!("unsupported index: {index}").into());
-    }
-    found.transpose()
+    })
 }
 
 fn not_optional(value: &Value) -> Fault {

@@ -1,8 +1,10 @@
 //! Faults that show in the literals of a well-typed expression.
 
 use super::checker::Checked;
+use super::eval::evaluate;
 use super::library::printf::{self, Piece};
-use super::library::{regex::Patterns, time};
+use super::library::regex::Patterns;
+use super::meter::Meter;
 use super::syntax::{Call, Element, Expr, Issues, Kind};
 use super::types::Type;
 
@@ -60,9 +62,8 @@ impl<'a> Literals<'a> {
     fn call(&mut self, expr: &Expr, call: &Call) {
         let Some(arg) = call.args.get(usize::from(call.method)) else { return };
         let valid = match (call.name.as_str(), arg.as_text()) {
-            ("duration", Some(text)) => crate::go::parse_duration(text).is_ok(),
-            ("timestamp", Some(text)) => {
-                time::parse_rfc3339(text).is_some_and(|time| time::in_range(time).is_ok())
+            ("duration" | "timestamp", _) if matches!(arg.kind, Kind::Literal(_)) => {
+                evaluate(expr, Vec::new(), &mut Meter::default()).is_ok()
             }
             ("matches", Some(text)) => self.patterns.get(text).is_ok(),
             ("format", _) => {

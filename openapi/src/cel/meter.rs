@@ -41,6 +41,8 @@ impl From<&'static str> for Fault {
 pub struct Meter {
     cost: u64,
     bytes: u64,
+    /// Whether the call under way has named its own price.
+    priced: bool,
 }
 
 impl Meter {
@@ -50,12 +52,14 @@ impl Meter {
     }
 
     pub fn spent(&self) -> u64 {
-        self.cost.max(self.bytes / BYTES_PER_UNIT)
+        // Work that was refused did not happen, so it takes no more than one run's share.
+        self.cost.max((self.bytes / BYTES_PER_UNIT).min(CALL_LIMIT + 1))
     }
 
     /// Adds to the cost.
     pub fn charge(&mut self, units: usize) -> Result<(), Fault> {
         self.cost = self.cost.saturating_add(units as u64);
+        self.priced = true;
         self.check()
     }
 
@@ -73,6 +77,16 @@ impl Meter {
     /// Counts items that are about to be put in a list or a map.
     pub fn build(&mut self, items: usize) -> Result<(), Fault> {
         self.work(items.saturating_mul(32))
+    }
+
+    /// Runs a function, which costs one unit unless it charges for itself.
+    pub fn call<T>(
+        &mut self,
+        function: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.priced = false;
+        let outcome = function(self);
+        self.charge(usize::from(!self.priced)).and(outcome)
     }
 
     /// Takes back what was charged since the price stood at `price`.

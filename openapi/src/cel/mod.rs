@@ -14,12 +14,16 @@ mod correlation;
 mod eval;
 mod field_path;
 mod fields;
+mod inference;
 mod library;
 mod literals;
+mod lookup;
 mod meter;
 mod program;
 mod rules;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod types;
 mod validate;
 mod value;

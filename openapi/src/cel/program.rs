@@ -1,11 +1,12 @@
 //! Compiles one expression: parses it, checks it and prepares its constants.
 
+use super::checker::{self, Checked};
 use super::eval;
 use super::library::regex::{Patterns, takes_pattern};
+use super::literals;
 use super::meter::Meter;
-use super::syntax::{self, Expr, Issues, Kind};
+use super::syntax::{self, Expr, Issues, Kind, Prepared};
 use super::types::{BOOL, STRING, Type};
-use super::{checker, literals};
 
 /// An expression that is ready to run.
 pub struct Program {
@@ -48,17 +49,17 @@ impl Program {
         if checked.type_of(&tree) != wanted {
             return Err(other_type.to_owned());
         }
-        prepare(&tree, patterns)
+        prepare(&tree, &checked, patterns)
             .map_err(|message| format!("{plan_stage} instantiation failed: {message}"))?;
         let uses_old_self = checked.uses_old_self;
         Ok(Self { tree, uses_old_self })
     }
 }
 
-/// Compiles literal patterns, and tries the conversions of constants.
-fn prepare(expr: &Expr, patterns: &mut Patterns) -> Result<(), String> {
+/// Tries the conversions of constants, and gives calls what can be [`Prepared`] for them.
+fn prepare(expr: &Expr, checked: &Checked, patterns: &mut Patterns) -> Result<(), String> {
     for child in expr.kind.children() {
-        prepare(child, patterns)?;
+        prepare(child, checked, patterns)?;
     }
     let Kind::Call(call) = &expr.kind else { return Ok(()) };
     if expr.constant {
@@ -68,7 +69,11 @@ fn prepare(expr: &Expr, patterns: &mut Patterns) -> Result<(), String> {
         && let Some(text) = call.args.get(1).and_then(Expr::as_text)
     {
         let pattern = patterns.get(text)?;
-        call.pattern.get_or_init(|| pattern);
+        call.prepared.get_or_init(|| Prepared::Pattern(pattern));
+    } else if call.name == "sum"
+        && let Type::Plain(name) = checked.type_of(expr)
+    {
+        call.prepared.get_or_init(|| Prepared::Sum(name));
     }
     Ok(())
 }

@@ -60,6 +60,8 @@ impl Node {
 pub(super) struct Compiled {
     pub program: Result<Program, String>,
     pub message: Option<Result<Program, String>>,
+    /// Kubernetes gives messages `oldSelf` only on a node that has a transition rule.
+    pub message_sees_old_self: bool,
     /// Where a failure is reported, from the rule's node.
     pub field: String,
 }
@@ -75,7 +77,7 @@ impl Compiled {
         let has_message = program.is_ok() && !rule.message_expression.is_empty();
         let message = has_message.then(|| compile(&rule.message_expression, Purpose::Message));
         let field = field_path::resolve(&rule.field_path, shape.schema).unwrap_or_default();
-        Self { program, message, field }
+        Self { program, message, message_sees_old_self: false, field }
     }
 
     /// Whether this is a transition rule.
@@ -91,5 +93,12 @@ pub(super) fn compile_own(shape: Shape, patterns: &mut Patterns) -> Option<Vec<C
         return Some(Vec::new());
     }
     let new = Type::of_self(shape)?;
-    Some(rules.iter().map(|rule| Compiled::new(rule, shape, &new, patterns)).collect())
+    let mut compiled: Vec<_> =
+        rules.iter().map(|rule| Compiled::new(rule, shape, &new, patterns)).collect();
+    if compiled.iter().any(Compiled::uses_old_self) {
+        for rule in &mut compiled {
+            rule.message_sees_old_self = true;
+        }
+    }
+    Some(compiled)
 }

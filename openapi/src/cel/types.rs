@@ -1,4 +1,4 @@
-//! Static types, and the inference of type variables.
+//! Static types.
 
 use std::fmt;
 use std::sync::Arc;
@@ -155,7 +155,8 @@ impl<'a> Type<'a> {
         }
     }
 
-    fn is_nullable(&self) -> bool {
+    /// Whether `null` may stand for a value of this type.
+    pub fn is_nullable(&self) -> bool {
         match self {
             Self::Plain(name) => {
                 !matches!(*name, "bool" | "bytes" | "double" | "int" | "string" | "uint")
@@ -183,103 +184,4 @@ impl fmt::Display for Type<'_> {
 /// The names of `types`, with commas between them.
 pub fn join(types: &[Type]) -> String {
     types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
-}
-
-/// What has been inferred about the type variables of one expression.
-#[derive(Default)]
-pub struct Inference<'a> {
-    bindings: Vec<Option<Type<'a>>>,
-    /// The bindings that the current attempt has replaced.
-    undo: Vec<(usize, Option<Type<'a>>)>,
-}
-
-impl<'a> Inference<'a> {
-    /// Makes `count` new variables and returns the number of the first.
-    pub fn reserve(&mut self, count: usize) -> usize {
-        let first = self.bindings.len();
-        self.bindings.resize(first + count, None);
-        first
-    }
-
-    pub fn fresh(&mut self) -> Type<'a> {
-        Type::Variable(self.reserve(1))
-    }
-
-    /// Fills in what is known.
-    pub fn resolve(&self, of: &Type<'a>) -> Type<'a> {
-        self.fill(of, &Type::Variable)
-    }
-
-    /// Fills in what is known, and `dyn` for the rest.
-    pub fn settle(&self, of: &Type<'a>) -> Type<'a> {
-        self.fill(of, &|_| Type::Dyn)
-    }
-
-    fn fill(&self, of: &Type<'a>, unbound: &dyn Fn(usize) -> Type<'a>) -> Type<'a> {
-        of.substitute(&mut |variable| match &self.bindings[variable] {
-            Some(bound) => self.fill(bound, unbound),
-            None => unbound(variable),
-        })
-    }
-
-    /// Whether each of `given` fits its counterpart in `wanted`. Only a success binds variables.
-    pub fn fit(&mut self, given: &[Type<'a>], wanted: &[Type<'a>]) -> bool {
-        let fits = self.unify_all(given, wanted);
-        while let Some((variable, before)) = self.undo.pop() {
-            if !fits {
-                self.bindings[variable] = before;
-            }
-        }
-        fits
-    }
-
-    pub fn fit_one(&mut self, given: &Type<'a>, wanted: &Type<'a>) -> bool {
-        self.fit(std::slice::from_ref(given), std::slice::from_ref(wanted))
-    }
-
-    fn unify_all(&mut self, given: &[Type<'a>], wanted: &[Type<'a>]) -> bool {
-        given.len() == wanted.len() && given.iter().zip(wanted).all(|(a, b)| self.unify(a, b))
-    }
-
-    fn unify(&mut self, given: &Type<'a>, wanted: &Type<'a>) -> bool {
-        match (given, wanted) {
-            _ if given == wanted => true,
-            (other, Type::Variable(variable)) | (Type::Variable(variable), other) => {
-                self.bind(*variable, other)
-            }
-            _ if given.is_dynamic() || wanted.is_dynamic() => true,
-            (Type::Plain("null"), other) | (other, Type::Plain("null")) => other.is_nullable(),
-            (Type::Generic("type", _), Type::Generic("type", _)) => true,
-            (Type::Generic(name, ours), Type::Generic(other_name, theirs)) => {
-                name == other_name && self.unify_all(ours, theirs)
-            }
-            _ => false,
-        }
-    }
-
-    fn bind(&mut self, variable: usize, to: &Type<'a>) -> bool {
-        let before = self.bindings[variable].clone();
-        let general = match &before {
-            Some(bound) if !self.unify(to, bound) => return false,
-            Some(bound) => to.most_general(bound),
-            None => to.clone(),
-        };
-        if self.mentions(&general, variable) {
-            return before.is_some() || self.resolve(to) == Type::Variable(variable);
-        }
-        self.bindings[variable] = Some(general);
-        self.undo.push((variable, before));
-        true
-    }
-
-    fn mentions(&self, within: &Type<'a>, variable: usize) -> bool {
-        match within {
-            Type::Variable(own) if *own == variable => true,
-            Type::Variable(own) => {
-                self.bindings[*own].as_ref().is_some_and(|bound| self.mentions(bound, variable))
-            }
-            Type::Generic(_, parameters) => parameters.iter().any(|p| self.mentions(p, variable)),
-            _ => false,
-        }
-    }
 }

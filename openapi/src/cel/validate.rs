@@ -221,7 +221,9 @@ impl Run {
         place: &Place,
     ) -> Result<String, String> {
         if let Some(Ok(program)) = &compiled.message {
-            match self.evaluate(program, place.scope(false)) {
+            let mut scope = place.scope(false);
+            scope.retain(|(name, _)| *name == "self" || compiled.message_sees_old_self);
+            match self.evaluate(program, scope) {
                 None => return Err(out_of_budget("messageExpression evaluation")),
                 Some(Err(Fault::OverBudget)) => {
                     return Err(format!(

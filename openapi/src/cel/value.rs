@@ -6,8 +6,8 @@ use std::net::IpAddr;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use base64::{DecodeError, Engine, alphabet};
 use serde_json::Value as Json;
 
 use super::compare::Key;
@@ -225,19 +225,11 @@ fn formatted<'a>(text: &'a str, format: Option<&str>) -> Outcome<'a> {
 
 /// Kubernetes validates the standard alphabet, but gives rules the URL-safe reading.
 fn decode_base64(text: &str) -> Result<Vec<u8>, String> {
-    URL_SAFE.decode(text).or_else(|error| {
-        let at = match error {
-            base64::DecodeError::InvalidLastSymbol(..) => {
-                let config = base64::engine::general_purpose::PAD;
-                let config = config.with_decode_allow_trailing_bits(true);
-                let lenient =
-                    base64::engine::GeneralPurpose::new(&base64::alphabet::URL_SAFE, config);
-                return lenient.decode(text).map_err(|error| error.to_string());
-            }
-            base64::DecodeError::InvalidByte(at, _) => at,
-            _ => text.len() / 4 * 4,
-        };
-        Err(format!("illegal base64 data at input byte {at}"))
+    const ENGINE: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::URL_SAFE, PAD.with_decode_allow_trailing_bits(true));
+    ENGINE.decode(text).map_err(|error| {
+        let at = if let DecodeError::InvalidByte(at, _) = error { at } else { text.len() / 4 * 4 };
+        format!("illegal base64 data at input byte {at}")
     })
 }
 

@@ -48,7 +48,10 @@ overloads! { meter;
         [value @ (Bool(_) | Int(_) | Uint(_) | Double(_) | Duration(_) | Time(_) | Ip(_) | Cidr(_))]
         => value.to_string();
 
-    "duration(duration) duration", [Duration(nanoseconds)] => Duration(*nanoseconds);
+    "duration(duration) duration", [Duration(nanos)] => Duration(*nanos);
+    // Kubernetes declares this conversion, but it always fails.
+    "duration(int) duration", [Int(_)] =>
+        Err::<Value, _>("type conversion error from 'int' to 'google.protobuf.Duration'")?;
     "duration(string) duration", [Str(text)] => {
         let read = |text: &str| go::parse_duration(text).ok();
         Duration(parse(text, "google.protobuf.Duration", read, meter)?)

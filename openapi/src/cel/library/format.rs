@@ -57,6 +57,7 @@ fn named<'a>(name: &str) -> Option<Value<'a>> {
     FORMATS.iter().find(|format| format.name == name).map(Value::Format)
 }
 
+/// One of the formats that have a function of their own.
 fn known<'a>(name: &str) -> Value<'a> {
     named(name).unwrap_or(Value::Null)
 }

@@ -8,23 +8,36 @@ use crate::cel::meter::{Fault, Meter, NO_OVERLOAD};
 use crate::cel::value::{List, Outcome, Value, Value::*};
 
 overloads! { meter;
-    "list<Ordered>::isSorted() bool", [List(list)] => is_sorted(&read(list, meter)?);
-    "list<Ordered>::min() Ordered", [List(list)] =>
+    "list<Ordered>::isSorted() bool", [List(list)] if is_ordered(list) => is_sorted(&read(list, meter)?);
+    "list<Ordered>::min() Ordered", [List(list)] if is_ordered(list) =>
         extreme(read(list, meter)?, Ordering::Less).ok_or("min called on empty list")?;
-    "list<Ordered>::max() Ordered", [List(list)] =>
+    "list<Ordered>::max() Ordered", [List(list)] if is_ordered(list) =>
         extreme(read(list, meter)?, Ordering::Greater).ok_or("max called on empty list")?;
     "list<int>::sum() int" | "list<uint>::sum() uint" | "list<double>::sum() double"
         | "list<duration>::sum() duration",
-        [List(list)] => sum(read(list, meter)?)?;
+        [List(list)] if is_ordered(list) => sum(read(list, meter)?)?;
     "list<A>::indexOf(A) int", [List(list), wanted] =>
         position(read(list, meter)?.iter().enumerate(), wanted, meter)?;
     "list<A>::lastIndexOf(A) int", [List(list), wanted] =>
         position(read(list, meter)?.iter().enumerate().rev(), wanted, meter)?;
 
-    "sets.contains(list<A>, list<A>) bool", [List(a), List(b)] => !any(b, a, false, meter)?;
-    "sets.equivalent(list<A>, list<A>) bool", [List(a), List(b)] =>
-        !any(b, a, false, meter)? && !any(a, b, false, meter)?;
-    "sets.intersects(list<A>, list<A>) bool", [List(a), List(b)] => any(a, b, true, meter)?;
+    "sets.contains(list<A>, list<A>) bool", [List(a), List(b)] => {
+        meter.charge(1 + pairs(a, b))?;
+        !any(b, a, false, meter)?
+    };
+    "sets.equivalent(list<A>, list<A>) bool", [List(a), List(b)] => {
+        meter.charge(1 + 2 * pairs(a, b))?;
+        !any(b, a, false, meter)? && !any(a, b, false, meter)?
+    };
+    "sets.intersects(list<A>, list<A>) bool", [List(a), List(b)] => {
+        meter.charge(1 + pairs(a, b))?;
+        any(a, b, true, meter)?
+    };
+}
+
+/// Kubernetes chooses an overload by the first item alone.
+fn is_ordered(list: &List) -> bool {
+    !matches!(list.get(0), Some(Ok(Null | List(_) | Map(_) | Optional(_))))
 }
 
 /// The items of `list`, at the price of going through them.
@@ -44,6 +57,16 @@ fn is_sorted(items: &[Value]) -> bool {
 fn extreme(items: Vec<Value>, wanted: Ordering) -> Option<Value> {
     let beats = |item: &Value, best: &Value| order(item, best).is_ok_and(|found| found == wanted);
     items.into_iter().reduce(|best, item| if beats(&item, &best) { item } else { best })
+}
+
+/// The sum of no items of the type called `of`.
+pub fn zero<'a>(of: &str) -> Value<'a> {
+    match of {
+        "uint" => Uint(0),
+        "double" => Double(0.0),
+        "duration" => Duration(0),
+        _ => Int(0),
+    }
 }
 
 fn sum(items: Vec<Value>) -> Outcome {
@@ -71,6 +94,11 @@ fn position<'v, 'a: 'v>(
     Ok(Int(-1))
 }
 
+/// How many pairs two lists make, up to a number beyond every budget.
+fn pairs(left: &List, right: &List) -> usize {
+    left.len().saturating_mul(right.len()).min(1 << 30)
+}
+
 /// Whether any of `items` is `present` in, or else absent from, `set`.
 fn any<'a>(
     items: &List<'a>,
@@ -78,7 +106,6 @@ fn any<'a>(
     present: bool,
     meter: &mut Meter,
 ) -> Result<bool, Fault> {
-    meter.charge(items.len().saturating_mul(set.len()).saturating_add(1))?;
     for item in items.iter() {
         meter.work(8)?;
         if contains(set, &item?, meter)? == present {

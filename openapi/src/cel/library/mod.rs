@@ -6,11 +6,11 @@
 
 /// Lists overloads, whose bodies may use the meter under the given name.
 macro_rules! overloads {
-    ($meter:ident; $($($signature:literal)|+, $args:pat => $body:expr;)*) => {
+    ($meter:ident; $($($signature:literal)|+, $args:pat $(if $guard:expr)? => $body:expr;)*) => {
         pub(super) const OVERLOADS: &[super::Overload] = &[$(super::Overload {
             signatures: &[$($signature),+],
             run: |args, #[allow(unused_variables)] $meter| match args {
-                $args => Ok(Some($body.into())),
+                $args $(if $guard)? => Ok(Some($body.into())),
                 _ => Ok(None),
             },
         }),*];
@@ -19,7 +19,7 @@ macro_rules! overloads {
 
 mod convert;
 pub mod format;
-mod lists;
+pub mod lists;
 pub mod net;
 mod operators;
 mod optional;
@@ -77,6 +77,7 @@ static FUNCTIONS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
     let mut functions = HashMap::<_, Function>::new();
     for overload in modules.into_iter().flatten() {
         for text in overload.signatures {
+            // A signature without `Ordered` is read once.
             let variants = if text.contains("Ordered") { &ORDERED[..] } else { &ORDERED[..1] };
             for (name, signature) in variants.iter().map(|each| signature::parse(text, each)) {
                 functions.entry(name).or_default().signatures.push(signature);
@@ -111,6 +112,7 @@ fn mismatch(name: &str, args: &[Value]) -> Fault {
         ("!_" | "@in" | "contains" | "startsWith" | "endsWith", _)
         | ("_+_", [Bytes(_) | List(_), _])
         | ("_<_" | "_<=_" | "_>_" | "_>=_", [Bool(_) | Bytes(_), _]) => NO_OVERLOAD,
+        ("-_", [Uint(_)]) | ("_%_", [Double(_), _]) => format!("no such overload: {name}").into(),
         ("size", _) => "no such overload: size".into(),
         (_, [Int(_) | Uint(_) | Double(_) | Str(_) | Duration(_) | Time(_), ..])
             if name.ends_with('_') || name == "matches" =>

@@ -37,7 +37,7 @@ overloads! { meter;
         Value::Cidr(Cidr { address: range.mask(range.address), ..*range });
     "CIDR::containsIP(IP) bool", [Value::Cidr(range), Ip(address)] => range.contains(*address);
     "CIDR::containsIP(string) bool", [Value::Cidr(range), Str(text)] => {
-        meter.scan(text.len())?;
+        meter.charge(1 + text.len().div_ceil(10))?;
         range.contains(parse_ip(text).or(Err(NO_OVERLOAD))?)
     };
     "CIDR::containsCIDR(CIDR) bool", [Value::Cidr(range), Value::Cidr(other)] => range.covers(*other);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::time::shift;
 use crate::cel::compare::{Key, contains, equal, order, same};
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{List, Map, Value, Value::*};
+use crate::cel::value::{List, Value, Value::*};
 use crate::schema::ListType;
 
 pub(super) const OVERFLOW: &str = "integer overflow";
@@ -83,7 +83,7 @@ overloads! { meter;
 
     "@in(A, list<A>) bool", [item, List(list)] =>
         meter.charge(list.len()).and_then(|()| contains(list, item, meter))?;
-    "@in(A, map<A, B>) bool", [key, Map(map)] => has_key(map, key, meter)?;
+    "@in(A, map<A, B>) bool", [key, Map(map)] => map.get(key, meter)?.is_some();
 
     "size(string) int" | "string::size() int", [Str(text)] =>
         meter.work(text.len() / 16).map(|()| text.chars().count())?;
@@ -102,10 +102,6 @@ fn compare(name: &str, left: &Value, right: &Value, meter: &mut Meter) -> Result
         Double(_) | Int(_) | Uint(_) => fault,
         _ => super::mismatch(name, &[left.clone(), right.clone()]),
     })
-}
-
-fn has_key<'a>(map: &Map<'a>, key: &Value<'a>, meter: &mut Meter) -> Result<bool, Fault> {
-    Ok(map.get(key, meter)?.is_some())
 }
 
 /// A set gains only new items. In a map list, an item replaces the one that has its keys.

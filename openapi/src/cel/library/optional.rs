@@ -1,7 +1,7 @@
 //! Values that may be absent.
 
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{List, Value, Value::*};
+use crate::cel::value::{List, Map, Value, Value::*};
 
 overloads! { meter;
     "optional.none() optional<A>", [] => Optional(None);
@@ -20,9 +20,7 @@ overloads! { meter;
 fn is_zero(value: &Value) -> bool {
     match value {
         Null | Bool(false) | Int(0) | Uint(0) | Double(0.0) | Duration(0) => true,
-        Str(_) | Bytes(_) | List(List::Built(_)) | Map(crate::cel::value::Map::Built(_)) => {
-            value.weight() == 0
-        }
+        Str(_) | Bytes(_) | List(List::Built(_)) | Map(Map::Built(_)) => value.weight() == 0,
         Time(time) => time.timestamp() == super::time::FIRST_SECOND,
         _ => false,
     }

@@ -101,6 +101,11 @@ impl Quantity {
             0 => written <= 18 && amount.exponent >= NANO,
             _ => fraction.is_empty() && written + twos as usize * 3 / 10 <= 14,
         };
+        if !amount.compact
+            && !text[..text.len() - suffix.len()].contains(|c: char| c.is_ascii_digit())
+        {
+            return Err("unable to parse numeric part of quantity");
+        }
         if amount.exponent < NANO {
             let unit = power_of_ten(NANO - amount.exponent).unwrap_or(i128::MAX);
             amount.digits = amount.digits / unit + (amount.digits % unit).signum();
@@ -150,7 +155,11 @@ impl Quantity {
     }
 
     fn as_float(self) -> f64 {
-        let factor = format!("1e{}", self.exponent).parse().unwrap_or(f64::INFINITY);
-        self.digits as f64 * factor
+        // Kubernetes keeps a long amount in the smallest unit, which shows in the rounding.
+        let exponent = if self.compact { self.exponent } else { self.exponent.min(NANO) };
+        let float = |digits: i128, exponent: i64| {
+            format!("{digits}e{exponent}").parse().unwrap_or(f64::NAN)
+        };
+        float(self.digits, self.exponent - exponent) * float(1, exponent)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use regex::Regex;
 
 use super::strings::at_most;
-use crate::cel::meter::{Fault, Meter};
+use crate::cel::meter::{Fault, Meter, NO_OVERLOAD};
 use crate::cel::value::{Outcome, Value, Value::*};
 use crate::go;
 
@@ -62,7 +62,7 @@ impl Pattern {
         let (text, limit) = match args {
             [Str(text), _] => (text, -1),
             [Str(text), _, Int(limit)] => (text, *limit),
-            _ => return Err(crate::cel::meter::NO_OVERLOAD),
+            _ => return Err(NO_OVERLOAD),
         };
         meter.charge((text.len() + 1).div_ceil(10).saturating_mul(self.text.len().div_ceil(4)))?;
         let regex = match self.compiled.get_or_init(|| go::compile_regex(&self.text)) {

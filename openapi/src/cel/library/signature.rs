@@ -11,6 +11,16 @@ pub struct Signature {
     pub variables: usize,
 }
 
+impl Signature {
+    /// A quick test that rules out most overloads without inference.
+    pub fn may_take(&self, method: bool, args: &[Type]) -> bool {
+        let clash = |pair| matches!(pair, (&Type::Plain(wanted), &Type::Plain(given)) if wanted != given && given != "null");
+        self.method == method
+            && self.parameters.len() == args.len()
+            && !self.parameters.iter().zip(args).any(clash)
+    }
+}
+
 /// The name of the function that `text` declares.
 pub fn name(text: &str) -> &str {
     let head = text.split('(').next().unwrap_or_default();

@@ -35,7 +35,7 @@ overloads! { meter;
     "string::indexOf(string, int) int", [Str(text), Str(part), Int(from)] =>
         index_of(text, part, *from, meter)?;
     "string::lastIndexOf(string) int", [Str(text), Str(part)] =>
-        meter.scan(text.len()).map(|()| position(text, text.rfind(&**part)))?;
+        meter.charge(text.len() / 10).map(|()| position(text, text.rfind(&**part)))?;
     "string::lastIndexOf(string, int) int", [Str(text), Str(part), Int(from)] =>
         last_index_of(text, part, *from, meter)?;
 
@@ -79,7 +79,7 @@ fn substring(text: &str, start: i64, end: i64) -> Result<String, Fault> {
 }
 
 fn index_of(text: &str, part: &str, from: i64, meter: &mut Meter) -> Result<i64, Fault> {
-    meter.scan(text.len())?;
+    meter.charge(text.len() / 10)?;
     match byte_at(text, from) {
         _ if part.is_empty() => Ok(from),
         Ok(start) => Ok(position(text, text[start..].find(part).map(|found| start + found))),
@@ -89,7 +89,7 @@ fn index_of(text: &str, part: &str, from: i64, meter: &mut Meter) -> Result<i64,
 }
 
 fn last_index_of(text: &str, part: &str, from: i64, meter: &mut Meter) -> Result<i64, Fault> {
-    meter.scan(text.len())?;
+    meter.charge(text.len() / 10)?;
     match byte_at(text, from) {
         _ if part.is_empty() => Ok(from),
         Ok(start) if start < text.len() => {

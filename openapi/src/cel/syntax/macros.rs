@@ -1,10 +1,10 @@
-//! Decides what a call is: a macro, a function with a dotted name, or a plain call.
+//! Decides what calls and dotted names stand for: macros, functions, types or messages.
 
 use std::sync::OnceLock;
 
 use super::parser::{Parsed, Parser};
 use super::{Access, Call, Expr, Kind, Literal, Loop, LoopKind};
-use crate::cel::library;
+use crate::cel::{library, types};
 
 /// The most dots in the name of a type or a function.
 const MAX_DOTS: usize = 3;
@@ -59,8 +59,27 @@ impl Expr {
 impl Parser<'_> {
     pub fn call(&mut self, offset: usize, name: &str, method: bool, args: Vec<Expr>) -> Parsed {
         let function = library::find(name);
-        let call = Call { name: name.to_owned(), function, method, args, pattern: OnceLock::new() };
+        let call =
+            Call { name: name.to_owned(), function, method, args, prepared: OnceLock::new() };
         self.node(offset, Kind::Call(Box::new(call)))
+    }
+
+    /// Builds `operand.field`, which may be the name of a type or a constant.
+    pub fn dotted(
+        &mut self,
+        offset: usize,
+        operand: Box<Expr>,
+        field: &str,
+        access: Access,
+    ) -> Parsed {
+        let kind = match operand.dotted_name(field) {
+            Some(name) if types::named(&name).is_some() => Kind::Name(name),
+            Some(name) if name == "google.protobuf.NullValue.NULL_VALUE" => {
+                Kind::Literal(Literal::Int(0))
+            }
+            _ => Kind::Select(operand, field.to_owned(), access),
+        };
+        self.node(offset, kind)
     }
 
     /// Builds `name(args)`.

@@ -69,8 +69,16 @@ pub struct Call {
     /// Whether the first argument stands before a dot.
     pub method: bool,
     pub args: Vec<Expr>,
-    /// The call's regular expression, if that is a literal.
-    pub pattern: OnceLock<Arc<Pattern>>,
+    /// Set once the call has been checked.
+    pub prepared: OnceLock<Prepared>,
+}
+
+/// What the compiler works out for a call beforehand.
+pub enum Prepared {
+    /// The regular expression, which is a literal.
+    Pattern(Arc<Pattern>),
+    /// The type of a sum, which an empty list does not tell.
+    Sum(&'static str),
 }
 
 /// An item of a list literal, or a value of a map literal.

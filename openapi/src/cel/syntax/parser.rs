@@ -3,7 +3,7 @@
 use super::lexer::{Class, Token, tokenize};
 use super::{Access, Element, Expr, Issues, Kind, Literal};
 use crate::cel::fields::is_reserved;
-use crate::cel::{library, types};
+use crate::cel::library;
 
 /// How deep an expression may nest.
 const MAX_DEPTH: usize = 250;
@@ -253,21 +253,23 @@ impl<'a> Parser<'a> {
             Class::Name => {}
             Class::QuotedName => self.issues.add(field.offset, "unsupported syntax: '`'"),
             _ if access == Access::Optional => {
-                self.unexpected("{IDENTIFIER, ESC_IDENTIFIER}", false)?;
+                let stop = self.unexpected("{IDENTIFIER, ESC_IDENTIFIER}", false);
+                self.issues.add(field.offset, "unsupported ident kind");
+                stop?;
             }
             _ => return Err(self.no_alternative(start)),
         }
         self.position += 1;
-        let type_name = operand.dotted_name(field.text).filter(|name| types::named(name).is_some());
-        match type_name {
-            Some(name) => self.node(offset, Kind::Name(name)),
-            None => self.node(offset, Kind::Select(operand, field.text.to_owned(), access)),
-        }
+        self.dotted(offset, operand, field.text, access)
     }
 
     /// Parses what follows the opening parenthesis of a call.
     fn arguments(&mut self) -> Result<Vec<Expr>, Stop> {
         let mut args = Vec::new();
+        if !self.at(")") && !starts_operand(self.peek(0)) {
+            let wanted = OPERAND.replace("'(', ", "'(', ')', ");
+            self.unexpected(&wanted, starts_operand(self.peek(1)) || self.peek(1).text == ")")?;
+        }
         let mut more = !self.at(")");
         while more {
             args.push(*self.expression()?);
@@ -307,7 +309,7 @@ impl<'a> Parser<'a> {
 
     /// Parses a variable, a global call or a message literal.
     fn named(&mut self) -> Parsed {
-        let Token { offset, .. } = self.peek(0);
+        let offset = self.peek(0).offset;
         if self.eat(".") && self.peek(0).class != Class::Name {
             return Err(self.no_alternative(self.position - 1));
         }
@@ -344,8 +346,8 @@ impl<'a> Parser<'a> {
             items.push(item(self, optional)?);
             more = self.eat(",");
         }
-        if !more && !self.at(close) && !items.is_empty() && self.peek(1).text != close {
-            self.unexpected(&format!("{{'{close}', ','}}"), false)?;
+        if !self.at(close) && !items.is_empty() {
+            self.unexpected(&format!("{{'{close}', ','}}"), self.peek(1).text == close)?;
         }
         self.expect(close)?;
         Ok(items)
