@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::types::Type;
 
-/// A short rule can describe a type of any size, so each walk over types takes at most so many steps.
+/// A short rule can describe a type of any size, so each walk over types has a bound.
 pub const MAX_STEPS: usize = 256;
 
 /// What has been inferred about the type variables of one expression.

@@ -228,8 +228,13 @@ fn growth_is_stopped() {
     }
 }
 
-const PIECES: &str = "self . .? text ints ( ) [ ] { } , : ? ! - + == && 1 0x 2u .5 1e ' \" ''' \\ \\u00 r b é \
-                      ` has( .all(x, .map( x dyn( .format( '%.f' null in \n //";
+/// Fragments of rules, with a space between each two.
+const PIECES: &str = "self . .? text ints ( ) [ ] { } , : ? ! - + == && 1 0x 2u .5 1e ' \" ''' \\ \
+                      \\u00 r b é ` has( .all(x, .map( x dyn( .format( '%.f' null in \n //";
+
+fn piece() -> impl Strategy<Value = &'static str> {
+    prop::sample::select(Vec::from_iter(PIECES.split(' ')))
+}
 
 proptest! {
     #![proptest_config(ProptestConfig {
@@ -239,9 +244,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_text_gets_an_answer(
-        pieces in prop::collection::vec(prop::sample::select(Vec::from_iter(PIECES.split(' '))), 1..12)
-    ) {
+    fn any_text_gets_an_answer(pieces in prop::collection::vec(piece(), 1..12)) {
         prop_assert!(!answer(&pieces.concat()).is_empty());
     }
 }

@@ -40,7 +40,8 @@ overloads! { meter;
     "string(string) string", [text @ Str(_)] => text.clone();
     "string(bytes) string", [Bytes(bytes)] => {
         meter.scan(bytes.len())?;
-        str::from_utf8(bytes).or(Err("invalid UTF-8 in bytes, cannot convert to string"))?.to_owned()
+        let text = str::from_utf8(bytes);
+        text.or(Err("invalid UTF-8 in bytes, cannot convert to string"))?.to_owned()
     };
     "string(bool) string" | "string(int) string" | "string(uint) string" | "string(double) string"
         | "string(duration) string" | "string(timestamp) string"

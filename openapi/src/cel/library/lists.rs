@@ -8,7 +8,8 @@ use crate::cel::meter::{Fault, Meter, NO_OVERLOAD};
 use crate::cel::value::{List, Outcome, Value, Value::*};
 
 overloads! { meter;
-    "list<Ordered>::isSorted() bool", [List(list)] if is_ordered(list) => is_sorted(&read(list, meter)?);
+    "list<Ordered>::isSorted() bool", [List(list)] if is_ordered(list) =>
+        is_sorted(&read(list, meter)?);
     "list<Ordered>::min() Ordered", [List(list)] if is_ordered(list) =>
         extreme(read(list, meter)?, Ordering::Less).ok_or("min called on empty list")?;
     "list<Ordered>::max() Ordered", [List(list)] if is_ordered(list) =>

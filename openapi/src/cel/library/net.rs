@@ -30,7 +30,8 @@ overloads! { meter;
             || is_link_local(*address) || *address == Ipv4Addr::BROADCAST);
 
     "cidr(string) CIDR", [Str(text)] => { meter.scan(text.len())?; Value::Cidr(Cidr::read(text)?) };
-    "isCIDR(string) bool", [Str(text)] => meter.scan(text.len()).map(|()| Cidr::read(text).is_ok())?;
+    "isCIDR(string) bool", [Str(text)] =>
+        meter.scan(text.len()).map(|()| Cidr::read(text).is_ok())?;
     "CIDR::ip() IP", [Value::Cidr(range)] => Ip(range.address);
     "CIDR::prefixLength() int", [Value::Cidr(range)] => i64::from(range.bits);
     "CIDR::masked() CIDR", [Value::Cidr(range)] =>
@@ -40,7 +41,8 @@ overloads! { meter;
         meter.charge(1 + text.len().div_ceil(10))?;
         range.contains(parse_ip(text).or(Err(NO_OVERLOAD))?)
     };
-    "CIDR::containsCIDR(CIDR) bool", [Value::Cidr(range), Value::Cidr(other)] => range.covers(*other);
+    "CIDR::containsCIDR(CIDR) bool", [Value::Cidr(range), Value::Cidr(other)] =>
+        range.covers(*other);
     "CIDR::containsCIDR(string) bool", [Value::Cidr(range), Str(text)] => {
         meter.scan(text.len())?;
         range.covers(Cidr::read(text)?)

@@ -14,7 +14,10 @@ pub struct Signature {
 impl Signature {
     /// A quick test that rules out most overloads without inference.
     pub fn may_take(&self, method: bool, args: &[Type]) -> bool {
-        let clash = |pair| matches!(pair, (&Type::Plain(wanted), &Type::Plain(given)) if wanted != given && given != "null");
+        let clash = |pair: (&Type, &Type)| match pair {
+            (Type::Plain(wanted), Type::Plain(given)) => wanted != given && *given != "null",
+            _ => false,
+        };
         self.method == method
             && self.parameters.len() == args.len()
             && !self.parameters.iter().zip(args).any(clash)

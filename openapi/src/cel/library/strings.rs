@@ -17,7 +17,8 @@ overloads! { meter;
         meter.scan(text.len()).map(|()| text.to_ascii_lowercase())?;
     "string::upperAscii() string", [Str(text)] =>
         meter.scan(text.len()).map(|()| text.to_ascii_uppercase())?;
-    "string::trim() string", [Str(text)] => meter.scan(text.len()).map(|()| text.trim().to_owned())?;
+    "string::trim() string", [Str(text)] =>
+        meter.scan(text.len()).map(|()| text.trim().to_owned())?;
     "strings.quote(string) string", [Str(text)] => meter.scan(text.len()).map(|()| quote(text))?;
 
     "string::charAt(int) string", [Str(text), Int(at)] => {

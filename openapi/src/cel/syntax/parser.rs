@@ -193,6 +193,7 @@ impl<'a> Parser<'a> {
         self.operator(offset, &name, [left, right])
     }
 
+    #[allow(clippy::boxed_local, reason = "unboxing here keeps the recursive caller's frame small")]
     fn logical(&mut self, first: Box<Expr>, level: u8) -> Parsed {
         let Token { text, offset, .. } = self.peek(0);
         let mut terms = vec![*first];
