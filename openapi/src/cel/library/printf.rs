@@ -205,10 +205,8 @@ fn nested_scalar(value: &Value) -> Result<String, Fault> {
         Duration(_) => format!("duration(\"{text}\")"),
         Null | Bool(_) | Int(_) | Uint(_) | Type(_) => text,
         _ => {
-            let name = value.type_name();
-            return Err(
-                format!("error during formatting: no formatting function for {name}").into()
-            );
+            let problem = format!("no formatting function for {}", value.type_name());
+            return Err(format!("error during formatting: {problem}").into());
         }
     })
 }
