@@ -1,9 +1,40 @@
 //! A standalone Kubernetes API server that emulates `autoscaling.openshift.io`.
+//!
+//! As a library it gives each test a server of its own. See [`Fixture`].
+//!
+//! ```
+//! use autoscaling_apiserver::{Fault, Fixture, Verb};
+//!
+//! let server = Fixture::builder().load("examples/manifests").start()?;
+//! server.add_fault(Fault::status(429).verb(Verb::Update).times(1));
+//!
+//! // Point the code under test at `server.url()` or `server.kubeconfig()`, and then:
+//! server.settle();
+//! assert!(server.requests().iter().all(|request| request.code < 500));
+//! # Ok::<(), autoscaling_apiserver::Error>(())
+//! ```
 
+mod admission;
 mod auth;
+mod catalog;
+#[doc(hidden)]
+pub mod cli;
 mod cluster;
 mod codec;
+mod controllers;
+mod endpoints;
+mod fixture;
+mod kinds;
+mod load;
 mod manifest;
 mod meta;
+mod registry;
+mod server;
 mod tkg;
 mod tls;
+
+pub use fixture::{Builder, Error, Fault, Fixture, LoggedRequest};
+pub use meta::Verb;
+
+/// A failure that needs only to be told, in one line.
+type BoxError = Box<dyn std::error::Error + Send + Sync>;

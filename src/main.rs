@@ -1,3 +1,5 @@
 //! The `autoscaling-apiserver` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    autoscaling_apiserver::cli::main()
+}

@@ -1,4 +1,35 @@
 //! Bytes to values and back.
 
+pub mod accept;
 pub mod json;
+pub mod patch;
+pub mod pretty;
 pub mod yaml;
+
+use ring::digest::{SHA256, digest};
+use serde_json::Value;
+
+/// Go's name for the type of a JSON object.
+pub const GO_MAP: &str = "map[string]interface {}";
+
+/// What Go's decoder says when `found` can't be a `go_type`.
+pub fn type_mismatch(found: &Value, go_type: &str) -> String {
+    let found = match found {
+        Value::Null => "null",
+        Value::Bool(_) => "bool",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    };
+    format!("json: cannot unmarshal {found} into Go value of type {go_type}")
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A short hash that is the same in every release.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    hex(&digest(&SHA256, bytes).as_ref()[..8])
+}

@@ -8,5 +8,5 @@ pub use names::{
     NameRule, config_map_key, dns1035_label, dns1123_label, dns1123_subdomain, label_value,
     path_segment, qualified_name,
 };
+pub use object::{field_manager, validate, validate_update};
 pub(crate) use object::{group_version, validate_at};
-pub use object::{validate, validate_update};

@@ -18,6 +18,18 @@ pub fn validate(metadata: &Value, namespaced: bool, name_rule: NameRule) -> Vec<
     validate_at("metadata", metadata, namespaced, name_rule)
 }
 
+/// The faults in the name of a field manager, which is at `field`.
+pub fn field_manager(manager: &str, field: &str) -> Vec<FieldError> {
+    let too_long =
+        (manager.len() > MANAGER_MAX_BYTES).then(|| FieldError::too_long(field, MANAGER_MAX_BYTES));
+    let unprintable = manager.char_indices().filter(|(_, c)| !go::is_printable(*c));
+    let invalid = unprintable.take(MAX_ECHOES).map(|(at, c)| {
+        let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(c));
+        FieldError::invalid(field, manager, detail)
+    });
+    too_long.into_iter().chain(invalid).collect()
+}
+
 /// The faults in the `metadata` that lies at `path`.
 pub(crate) fn validate_at(
     path: &str,
@@ -227,16 +239,8 @@ impl Check<'_> {
             if !matches!(fields_type, "" | "FieldsV1") {
                 self.invalid(&name("fieldsType"), fields_type, "must be `FieldsV1`");
             }
-            let manager = text(entry, "manager");
-            if manager.len() > MANAGER_MAX_BYTES {
-                let field = self.field(&name("manager"));
-                self.errors.push(FieldError::too_long(field, MANAGER_MAX_BYTES));
-            }
-            let unprintable = manager.char_indices().filter(|(_, c)| !go::is_printable(*c));
-            for (at, c) in unprintable.take(MAX_ECHOES) {
-                let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(c));
-                self.invalid(&name("manager"), manager, detail);
-            }
+            let field = self.field(&name("manager"));
+            self.errors.extend(field_manager(text(entry, "manager"), &field));
             if text(entry, "subresource").len() > SUBRESOURCE_MAX_BYTES {
                 let field = self.field(&name("subresource"));
                 self.errors.push(FieldError::too_long(field, SUBRESOURCE_MAX_BYTES));

@@ -46,8 +46,8 @@ fn answer(schema: &Arc<Schema>, to_status: bool, case: &Value) -> Value {
     schema.apply_defaults(&mut new);
     let validator = Validator::new(Arc::clone(schema));
     let errors = match &old {
-        Some(old) if to_status => validator.validate_status(&new, old, Vec::new()),
-        _ => validator.validate(&new, old.as_ref(), Vec::new()),
+        Some(old) if to_status => validator.judge_status(&new, old, Vec::new()).errors,
+        _ => validator.judge(&new, old.as_ref(), Vec::new()).errors,
     };
     new.as_object_mut().unwrap().retain(|name, _| !RESOURCE_FIELDS.contains(&name.as_str()));
     if !errors.is_empty() {
@@ -85,7 +85,7 @@ fn formats_take_the_recorded_values() {
         let validator = Validator::new(Arc::new(schema));
         for (list, is_valid) in [("valid", true), ("invalid", false)] {
             for text in lists[list].as_array().unwrap() {
-                let errors = validator.validate(text, None, Vec::new());
+                let errors = validator.judge(text, None, Vec::new()).errors;
                 assert_eq!(errors.is_empty(), is_valid, "{format}: {text}");
             }
         }

@@ -21,26 +21,6 @@ impl Validator {
         Self { schema, patterns: OnceLock::new(), rules: OnceLock::new() }
     }
 
-    /// The errors of [`Self::judge`].
-    pub fn validate(
-        &self,
-        new: &Value,
-        old: Option<&Value>,
-        earlier: Vec<FieldError>,
-    ) -> Vec<FieldError> {
-        self.judge(new, old, earlier).errors
-    }
-
-    /// The errors of [`Self::judge_status`].
-    pub fn validate_status(
-        &self,
-        new: &Value,
-        old: &Value,
-        earlier: Vec<FieldError>,
-    ) -> Vec<FieldError> {
-        self.judge_status(new, old, earlier).errors
-    }
-
     /// The faults in a pruned and defaulted resource, which replaces `old` if there is one.
     ///
     /// `earlier` holds the faults that the caller found. They come first in the result, and like

@@ -1,0 +1,112 @@
+//! The GCP provider's rules for a GCPManagedMachinePool.
+
+use openapi::field::FieldError;
+use serde_json::Value;
+
+use crate::catalog::Resource;
+use crate::meta::{ApiError, Cause, Object};
+
+const MAX_NAME_LENGTH: usize = 40;
+const IMMUTABLE: [&[&str]; 14] = [
+    &["instanceType"],
+    &["nodePoolName"],
+    &["machineType"],
+    &["diskSizeGb"],
+    &["diskType"],
+    &["localSsdCount"],
+    &["management"],
+    &["maxPodsPerNode"],
+    &["nodeNetwork", "podRangeName"],
+    &["nodeNetwork", "createPodRange"],
+    &["nodeNetwork", "podRangeCidrBlock"],
+    &["nodeSecurity"],
+    &["preemptible"],
+    &["spot"],
+];
+
+pub fn check(resource: &Resource, new: &Value, old: Option<&Value>) -> Result<(), ApiError> {
+    let spec = &new["spec"];
+    let mut errors = old.map(|old| changes(spec, &old["spec"])).unwrap_or_default();
+    let name = spec.text(&["nodePoolName"]);
+    if name.len() > MAX_NAME_LENGTH {
+        let detail = format!("node pool name cannot have more than {MAX_NAME_LENGTH} characters");
+        // The provider spells this one field with a capital.
+        errors.push(FieldError::invalid("spec.NodePoolName", name, detail));
+    }
+    errors.extend(scaling_errors(&spec["scaling"]));
+    for field in ["diskSizeGb", "maxPodsPerNode", "localSsdCount"] {
+        if let Some(number @ ..0) = spec[field].as_i64() {
+            errors.push(FieldError::invalid(
+                format!("spec.{field}"),
+                number,
+                "must be non-negative",
+            ));
+        }
+    }
+    let as_written = |error| Cause {
+        field: Cause::from(error).field.replace("NodePool", "nodePool"),
+        ..Cause::from(error)
+    };
+    ApiError::check(resource.group_kind(), new.name(), &errors)
+        .map_err(|error| error.with_unsent_causes(errors.iter().map(as_written).collect()))
+}
+
+fn changes(new: &Value, old: &Value) -> Vec<FieldError> {
+    let changed =
+        IMMUTABLE.into_iter().filter(|path| significant(new, path) != significant(old, path));
+    let error = |path: &[&str]| {
+        FieldError::invalid(
+            format!("spec.{}", path[path.len() - 1]),
+            new.at(path).clone(),
+            "field is immutable",
+        )
+    };
+    changed.map(error).collect()
+}
+
+/// A field as the provider's Go type sees it, where some zero values are the same as none.
+fn significant(spec: &Value, path: &[&str]) -> Value {
+    let mut value = spec.at(path).clone();
+    match (path, &mut value) {
+        (["nodePoolName"], Value::String(name)) if name.is_empty() => Value::Null,
+        (["management"], Value::Object(fields)) => {
+            fields.retain(|_, field| *field != false);
+            value
+        }
+        (["nodeSecurity"], Value::Object(fields)) => {
+            fields.retain(|_, field| field.as_object().is_none_or(|inner| !inner.is_empty()));
+            if fields.is_empty() { Value::Null } else { value }
+        }
+        _ => value,
+    }
+}
+
+fn scaling_errors(scaling: &Value) -> Vec<FieldError> {
+    let mut errors = Vec::new();
+    if scaling["enableAutoscaling"] == false {
+        for field in ["minCount", "maxCount", "locationPolicy"]
+            .into_iter()
+            .filter(|field| !scaling[*field].is_null())
+        {
+            let detail = format!("{field} cannot be specified when autoscaling is disabled");
+            errors.push(FieldError::forbidden(format!("spec.scaling.{field}"), detail));
+        }
+    }
+    if let Some(min) = scaling["minCount"].as_i64() {
+        if min < 0 {
+            errors.push(FieldError::invalid(
+                "spec.scaling.minCount",
+                min,
+                "must be greater or equal zero",
+            ));
+        }
+        if let Some(max) = scaling["maxCount"].as_i64().filter(|&max| max < min) {
+            errors.push(FieldError::invalid(
+                "spec.scaling.maxCount",
+                max,
+                "must be greater than field spec.scaling.minCount",
+            ));
+        }
+    }
+    errors
+}

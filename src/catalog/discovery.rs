@@ -1,0 +1,191 @@
+//! The documents that tell clients which resources exist.
+
+use std::cmp::Reverse;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+use super::{Catalog, Resource, split_api_version};
+use crate::meta::{Object, Subresource, Verb};
+
+/// Sorts versions as Kubernetes prefers them: v2, v1, v1beta2, v1beta1, v1alpha1, then any others.
+pub fn version_priority(version: &str) -> (u8, Reverse<(u64, u64)>, &str) {
+    let number =
+        |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?;
+    let parse = || {
+        let rest = version.strip_prefix('v')?;
+        for (rank, stage) in [(1, "beta"), (2, "alpha")] {
+            if let Some((major, minor)) = rest.split_once(stage) {
+                return Some((rank, (number(major)?, number(minor)?)));
+            }
+        }
+        Some((0, (number(rest)?, 0)))
+    };
+    let (rank, numbers) = parse().unwrap_or((3, (0, 0)));
+    (rank, Reverse(numbers), version)
+}
+
+fn named_groups(catalog: &Catalog) -> Vec<&str> {
+    let mut groups: Vec<_> = catalog.served().map(|resource| resource.group.as_str()).collect();
+    groups.dedup();
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+fn versions<'a>(catalog: &'a Catalog, group: &str) -> Vec<&'a str> {
+    let mut versions: Vec<_> = catalog.served_in(group).map(|each| each.version.as_str()).collect();
+    versions.sort_by_key(|version| version_priority(version));
+    versions.dedup();
+    versions
+}
+
+/// `/api`.
+pub fn core_versions(catalog: &Catalog, address: &str) -> Value {
+    json!({
+        "kind": "APIVersions",
+        "versions": versions(catalog, ""),
+        "serverAddressByClientCIDRs": [{"clientCIDR": "0.0.0.0/0", "serverAddress": address}],
+    })
+}
+
+/// `/apis`.
+pub fn group_list(catalog: &Catalog) -> Value {
+    let groups: Vec<_> =
+        named_groups(catalog).into_iter().filter_map(|name| group_entry(catalog, name)).collect();
+    json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": groups})
+}
+
+/// `/apis/{group}`.
+pub fn group(catalog: &Catalog, name: &str) -> Option<Value> {
+    let mut group = group_entry(catalog, name)?;
+    group.set(&["kind"], "APIGroup");
+    group.set(&["apiVersion"], "v1");
+    Some(group)
+}
+
+fn group_entry(catalog: &Catalog, name: &str) -> Option<Value> {
+    let entry = |version| json!({"groupVersion": format!("{name}/{version}"), "version": version});
+    let versions: Vec<_> = versions(catalog, name).into_iter().map(entry).collect();
+    Some(json!({"name": name, "preferredVersion": versions.first()?, "versions": versions}))
+}
+
+/// `/api/v1` and `/apis/{group}/{version}`.
+pub fn resource_list(catalog: &Catalog, group: &str, version: &str) -> Option<Value> {
+    let members: Vec<_> = catalog.served_in(group).filter(|each| each.version == version).collect();
+    let mut list = json!({"kind": "APIResourceList", "groupVersion": members.first()?.api_version});
+    if !group.is_empty() {
+        list.set(&["apiVersion"], "v1");
+    }
+    list.set(
+        &["resources"],
+        members.into_iter().flat_map(|each| legacy_entries(each)).collect::<Vec<_>>(),
+    );
+    Some(list)
+}
+
+fn legacy_entries(resource: &Resource) -> Vec<Value> {
+    let Resource { plural, singular, namespaced, kind, .. } = resource;
+    let mut main =
+        json!({"name": plural, "singularName": singular, "namespaced": namespaced, "kind": kind});
+    add_verbs_and_aliases(&mut main, resource);
+    if !resource.is_review() {
+        main.set(
+            &["storageVersionHash"],
+            storage_version_hash(&resource.storage.api_version, kind),
+        );
+    }
+    let parts = resource.subresources.iter().map(|&part| {
+        let name = format!("{plural}/{}", part.as_str());
+        let mut entry =
+            json!({"name": name, "singularName": "", "namespaced": namespaced, "kind": kind});
+        entry.set(&["verbs"], verb_names(part.verbs()));
+        if part == Subresource::Scale {
+            for field in ["group", "version", "kind"] {
+                entry.copy_from(&scale_kind(), &[field]);
+            }
+        }
+        entry
+    });
+    [main].into_iter().chain(parts).collect()
+}
+
+/// `/api` (the core group) or `/apis` (the others), with every resource in one answer.
+pub fn aggregated(catalog: &Catalog, core: bool, api_version: &str) -> Value {
+    let groups = if core {
+        Vec::from_iter(catalog.exposes("").then_some(""))
+    } else {
+        named_groups(catalog)
+    };
+    let describe = |group: &str| {
+        let describe_version = |version: &str| {
+            let members = catalog.served_in(group).filter(|each| each.version == version);
+            let resources: Vec<_> = members.map(|each| aggregated_entry(each)).collect();
+            json!({"version": version, "resources": resources, "freshness": "Current"})
+        };
+        let versions: Vec<_> = versions(catalog, group).into_iter().map(describe_version).collect();
+        json!({"metadata": if core { json!({}) } else { json!({"name": group}) }, "versions": versions})
+    };
+    let items: Vec<_> = groups.into_iter().map(describe).collect();
+    json!({"kind": "APIGroupDiscoveryList", "apiVersion": api_version, "metadata": {}, "items": items})
+}
+
+fn aggregated_entry(resource: &Resource) -> Value {
+    let (group, version) =
+        if resource.is_custom() { (&*resource.group, &*resource.version) } else { ("", "") };
+    let kind = json!({"group": group, "version": version, "kind": resource.kind});
+    let parts = resource.subresources.iter().map(|&part| {
+        let kind = if part == Subresource::Scale { scale_kind() } else { kind.clone() };
+        json!({"subresource": part.as_str(), "responseKind": kind, "verbs": verb_names(part.verbs())})
+    });
+    let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
+    let mut entry = json!({
+        "resource": resource.plural, "responseKind": kind, "scope": scope, "singularResource": resource.singular,
+    });
+    entry.set_list(&["subresources"], parts.collect());
+    add_verbs_and_aliases(&mut entry, resource);
+    entry
+}
+
+fn add_verbs_and_aliases(entry: &mut Value, resource: &Resource) {
+    entry.set(&["verbs"], verb_names(resource.verbs));
+    entry.set_list(&["shortNames"], resource.short_names.clone());
+    entry.set_list(&["categories"], resource.categories.clone());
+}
+
+fn scale_kind() -> Value {
+    json!({"group": "autoscaling", "version": "v1", "kind": "Scale"})
+}
+
+pub(super) fn verb_names(verbs: &[Verb]) -> Vec<&'static str> {
+    verbs.iter().map(|verb| verb.as_str()).collect()
+}
+
+pub fn storage_version_hash(api_version: &str, kind: &str) -> String {
+    let (group, version) = split_api_version(api_version);
+    let hash = digest(&SHA256, format!("{group}/{version}/{kind}").as_bytes());
+    BASE64_STANDARD.encode(&hash.as_ref()[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn versions_sort_by_stability_and_then_by_number() {
+        let expected = [
+            "v10",
+            "v2",
+            "v1",
+            "v11beta2",
+            "v10beta3",
+            "v3beta1",
+            "v12alpha1",
+            "foo1",
+            "foo10",
+            "v+1",
+        ];
+        let mut versions = expected;
+        versions.reverse();
+        versions.sort_by_key(|version| super::version_priority(version));
+        assert_eq!(versions, expected);
+    }
+}

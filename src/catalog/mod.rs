@@ -1,0 +1,114 @@
+//! Which resources exist. A catalog never changes: a change to a CRD makes a new one.
+
+mod definition;
+pub mod discovery;
+pub mod documents;
+mod resource;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+pub use self::definition::Definition;
+pub use self::resource::Resource;
+use crate::kinds;
+
+static BUILT_IN: LazyLock<Vec<Arc<Resource>>> =
+    LazyLock::new(|| kinds::built_in().into_iter().map(Arc::new).collect());
+
+/// The resources at one revision.
+#[derive(Clone, Default)]
+pub struct Catalog {
+    /// By group, then by plural.
+    definitions: imbl::OrdMap<String, BTreeMap<String, Arc<Definition>>>,
+    /// The groups that clients see, where that is not all of them.
+    exposed: Option<Arc<[String]>>,
+}
+
+impl Catalog {
+    pub fn new(exposed: Option<Arc<[String]>>) -> Self {
+        Self { exposed, ..Self::default() }
+    }
+
+    /// Sets or removes the definition of that name, such as `machinesets.machine.openshift.io`.
+    pub fn set(&mut self, name: &str, definition: Option<Definition>) {
+        let Some((plural, group)) = name.split_once('.') else { return };
+        let members = self.definitions.entry(group.into()).or_default();
+        match definition {
+            Some(definition) => members.insert(plural.into(), Arc::new(definition)),
+            None => members.remove(plural),
+        };
+        if members.is_empty() {
+            self.definitions.remove(group);
+        }
+    }
+
+    pub fn definition(&self, name: &str) -> Option<&Arc<Definition>> {
+        let (plural, group) = name.split_once('.')?;
+        self.definitions.get(group)?.get(plural)
+    }
+
+    pub fn definitions_in(&self, group: &str) -> impl Iterator<Item = &Arc<Definition>> + use<'_> {
+        self.definitions.get(group).into_iter().flat_map(BTreeMap::values)
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        self.definitions.values().flat_map(BTreeMap::values)
+    }
+
+    pub fn exposes(&self, group: &str) -> bool {
+        self.exposed.as_ref().is_none_or(|groups| groups.iter().any(|each| each == group))
+    }
+
+    /// Everything that clients can reach, with the resources of a group next to each other.
+    pub fn served(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        let custom = self.definitions().flat_map(|definition| definition.served());
+        BUILT_IN.iter().chain(custom).filter(|resource| self.exposes(&resource.group))
+    }
+
+    /// What clients can reach in one group.
+    pub fn served_in<'a>(&'a self, group: &str) -> impl Iterator<Item = &'a Arc<Resource>> {
+        let custom = self.definitions_in(group).flat_map(|definition| definition.served());
+        let all = BUILT_IN.iter().filter(move |resource| resource.group == group).chain(custom);
+        self.exposes(group).then_some(all).into_iter().flatten()
+    }
+
+    pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<&Arc<Resource>> {
+        self.served_in(group).find(|each| each.plural == plural && each.version == version)
+    }
+
+    pub fn find_kind(&self, api_version: &str, kind: &str) -> Option<&Arc<Resource>> {
+        let (group, version) = split_api_version(api_version);
+        self.served_in(group).find(|each| each.kind == kind && each.version == version)
+    }
+
+    /// One resource for each place in the store, in its stored version, served or not.
+    pub fn stored(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        let built_in = BUILT_IN.iter().filter(|each| each.is_stored_version() && !each.is_review());
+        built_in.chain(self.definitions().map(|definition| &definition.stored))
+    }
+
+    /// The resource whose objects are stored under `key`.
+    pub fn owner_of_key(&self, key: &str) -> Option<&Arc<Resource>> {
+        let mut parts = key.splitn(3, '/');
+        let (group, plural) = (parts.next()?, parts.next()?);
+        match self.definitions.get(group) {
+            Some(members) => members.get(plural).map(|definition| &definition.stored),
+            None => BUILT_IN.iter().find(|each| key.starts_with(&each.storage.prefix)),
+        }
+    }
+
+    /// What has become of `resource`, which came from an earlier catalog.
+    pub fn successor(&self, resource: &Arc<Resource>) -> Option<Arc<Resource>> {
+        if resource.definition.is_none() {
+            return Some(resource.clone());
+        }
+        let definition = self.definitions.get(&resource.group)?.get(&resource.plural)?;
+        let mut versions = definition.served().iter().chain([&definition.stored]);
+        versions.find(|each| each.version == resource.version).cloned()
+    }
+}
+
+/// `machine.openshift.io/v1beta1` into its group and version. The core group is empty.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}

@@ -1,0 +1,87 @@
+//! The command line, a file for each subcommand. This is not part of the library's API.
+
+mod convert;
+mod export;
+mod flags;
+mod import;
+mod logging;
+mod run;
+mod serve;
+
+mod unix;
+mod validate;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::BoxError;
+
+/// A standalone Kubernetes API server that emulates autoscaling.openshift.io.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the API (the default)
+    Serve(serve::Args),
+    /// Run a command against a private server in memory
+    Run(run::Args),
+    /// Check manifests, with no server running
+    Validate(validate::Args),
+    /// Turn Tanzu autoscaler settings into OpenShift's objects, or back
+    Convert(convert::Args),
+    /// Write every object of a store or a running server as YAML
+    Export(export::Args),
+    /// Restore an export into an empty store
+    Import(import::Args),
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Run(args) => block_on(run::run(args)),
+        Command::Validate(args) => block_on(validate::run(args)),
+        Command::Export(args) => block_on(export::run(args)),
+        Command::Import(args) => block_on(import::run(args)),
+        Command::Convert(args) => convert::run(args).map(|()| ExitCode::SUCCESS).or_else(|error| {
+            error.to_string().lines().for_each(|line| tell(format_args!("error: {line}")));
+            Ok(ExitCode::FAILURE)
+        }),
+    };
+    outcome.unwrap_or_else(|error| {
+        tell(format_args!("error: {error}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn block_on(
+    command: impl Future<Output = Result<ExitCode, BoxError>>,
+) -> Result<ExitCode, BoxError> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // A read of standard input can't be interrupted, so waiting for it could take for ever.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Writes one line to standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
+fn tell(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{}", one_line(&message.to_string()));
+}
+
+/// Escapes what could break a line or steer a terminal.
+fn one_line(text: &str) -> String {
+    let escape =
+        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(escape).collect()
+}

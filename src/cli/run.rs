@@ -1,0 +1,63 @@
+//! `run`: a private server for the lifetime of one command.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use super::flags::ServerFlags;
+use super::logging::Level;
+use super::serve::{GRACE, write_kubeconfig};
+use super::unix::{Signals, exit_code, pass_on};
+use crate::BoxError;
+use crate::server::{Config, Server};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The command, which gets KUBECONFIG, AUTOSCALING_APISERVER_URL and USE_EXISTING_CLUSTER=true
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    /// Always on here; accepted so that the flags of `serve` can be reused
+    #[arg(long = "in-memory", hide = true)]
+    _in_memory: bool,
+    /// Likewise
+    #[arg(long = "fixture", hide = true)]
+    _fixture: bool,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
+    args.server.logging.start(Level::Warn);
+    let (program, arguments) = args.command.split_first().ok_or("no command was given")?;
+    let server = Server::start(Config { fixture: true, ..args.server.config(0)? }).await?;
+    // From here on no signal may end us before the folder is removed.
+    let mut signals = Signals::to_pass_on()?;
+    let folder = tempfile::Builder::new().prefix("autoscaling-apiserver-").tempdir()?;
+    let kubeconfig = std::path::absolute(
+        args.server.kubeconfig_out.unwrap_or_else(|| folder.path().join("kubeconfig")),
+    )?;
+    write_kubeconfig(&server, &kubeconfig)?;
+
+    let mut command = tokio::process::Command::new(program);
+    command
+        .args(arguments)
+        .env("KUBECONFIG", kubeconfig)
+        .env("AUTOSCALING_APISERVER_URL", &server.url);
+    // kubectl would leave a cache for this port in the user's home, and trust it on the next run.
+    command.env("USE_EXISTING_CLUSTER", "true").env("KUBECACHEDIR", folder.path().join("cache"));
+    let code = match command.spawn() {
+        Ok(mut child) => loop {
+            tokio::select! {
+                status = child.wait() => break exit_code(status?),
+                signal = signals.next() => pass_on(signal, &mut child),
+            }
+        },
+        Err(error) => {
+            super::tell(format_args!("error: cannot run {}: {error}", program.display()));
+            // A shell's codes for the same.
+            if error.kind() == ErrorKind::NotFound { 127 } else { 126 }
+        }
+    };
+    server.stop(GRACE).await;
+    Ok(u8::try_from(code).unwrap_or(u8::MAX).into())
+}

@@ -1,0 +1,217 @@
+//! Request bodies: receiving them within limits, and parsing them by their media type.
+
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use openapi::builtin::{self, BuiltinType, ProtobufError};
+use openapi::go::quote;
+use serde_json::Value;
+
+use crate::catalog::{Resource, split_api_version};
+use crate::codec::accept::Clause;
+use crate::codec::json::{self, Decoded};
+use crate::codec::patch::JsonPatch;
+use crate::codec::{GO_MAP, hex, type_mismatch, yaml};
+use crate::kinds::Shape;
+use crate::meta::options::{Query, SentDeleteOptions};
+use crate::meta::{ApiError, Object};
+use crate::registry::{Change, Patch};
+
+const MAX_BYTES: usize = 3 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+const JSON_PATCH: &str = "application/json-patch+json";
+const MERGE_PATCH: &str = "application/merge-patch+json";
+const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
+pub const APPLY_PATCH: &str = "application/apply-patch+yaml";
+
+/// Reads a whole body.
+pub async fn receive(body: &mut Body) -> Result<Bytes, ApiError> {
+    if body.is_end_stream() {
+        return Ok(Bytes::new());
+    }
+    let too_large = || ApiError::too_large(format!("limit is {MAX_BYTES}"));
+    if body.size_hint().lower() > MAX_BYTES as u64 {
+        return Err(too_large());
+    }
+    let read = async {
+        let mut bytes = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let frame = frame.map_err(|error| {
+                ApiError::bad_request(format!("cannot read the request's body: {error}"))
+            })?;
+            bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+            if bytes.len() > MAX_BYTES {
+                return Err(too_large());
+            }
+        }
+        Ok(bytes.into())
+    };
+    let too_slow = |_| {
+        ApiError::new(
+            408,
+            format!("the request's body did not arrive within {} seconds", TIMEOUT.as_secs()),
+        )
+    };
+    tokio::time::timeout(TIMEOUT, read).await.map_err(too_slow)?
+}
+
+/// Reads and drops the rest of a body. Hanging up instead would reset the connection, and a client
+/// that is still sending would never see the answer.
+pub fn discard(mut body: Body) {
+    if !body.is_end_stream() {
+        tokio::spawn(tokio::time::timeout(TIMEOUT, async move {
+            while let Some(Ok(_)) = body.frame().await {}
+        }));
+    }
+}
+
+pub fn media_type(content_type: &str) -> String {
+    Clause::parse(content_type).media_type.to_ascii_lowercase()
+}
+
+fn unsupported(accepted: &[&str]) -> ApiError {
+    let accepted = accepted.join(", ");
+    ApiError::new(
+        415,
+        format!(
+            "the body of the request was in an unknown format - accepted media types include: {accepted}"
+        ),
+    )
+}
+
+/// Parses the body of a create or an update.
+pub fn object(form: &Resource, media_type: &str, body: &[u8]) -> Result<Decoded, ApiError> {
+    let r#type = match form.shape() {
+        Shape::Builtin(r#type) => Some(r#type),
+        Shape::Custom(_) => None,
+    };
+    parse(&form.kind, r#type, media_type, body)
+}
+
+fn parse(
+    kind: &str,
+    r#type: Option<&'static BuiltinType>,
+    media_type: &str,
+    body: &[u8],
+) -> Result<Decoded, ApiError> {
+    let unrecognized = |why: String| {
+        ApiError::bad_request(format!(
+            "the object provided is unrecognized (must be of type {kind}): {why} ({})",
+            summary(body)
+        ))
+    };
+    match (media_type, r#type) {
+        ("" | "application/json", _) => json::decode(body).map_err(|error| {
+            unrecognized(format!("couldn't get version/kind; json parse error: {error}"))
+        }),
+        ("application/yaml", _) => {
+            yaml::decode(body).map_err(|error| unrecognized(error.to_string()))
+        }
+        (PROTOBUF, None) => {
+            Err(unrecognized("a custom kind has no protobuf form, so send JSON or YAML".into()))
+        }
+        (PROTOBUF, Some(r#type)) => match builtin::decode_protobuf(body, r#type) {
+            Ok(value) => Ok(Decoded { value, duplicates: Vec::new() }),
+            Err(ProtobufError::Envelope(why)) => Err(unrecognized(why.to_string())),
+            Err(ProtobufError::Message { api_version, kind: sent, cause }) => {
+                let version = quote(split_api_version(&api_version).1);
+                Err(ApiError::bad_request(format!(
+                    "{sent} in version {version} cannot be handled as a {kind}: {cause}"
+                )))
+            }
+        },
+        _ => Err(unsupported(&["application/json", "application/yaml", PROTOBUF])),
+    }
+}
+
+/// The start of a body, for an error message.
+fn summary(body: &[u8]) -> String {
+    const SHOWN: usize = 30;
+    let (start, more) = body
+        .split_at_checked(SHOWN)
+        .filter(|(_, rest)| !rest.is_empty())
+        .map_or((body, ""), |(start, _)| (start, " ..."));
+    match start {
+        [] => "<empty>".into(),
+        [b'{', ..] => format!("{}{more}", String::from_utf8_lossy(start)),
+        _ => format!("{}{more}", hex(start)),
+    }
+}
+
+/// The options of a delete. If there is a body, the query is ignored.
+pub fn delete_options(
+    query: &Query,
+    media_type: &str,
+    body: &[u8],
+) -> Result<SentDeleteOptions, ApiError> {
+    if body.is_empty() {
+        return SentDeleteOptions::parse(query);
+    }
+    let r#type = builtin::delete_options();
+    let mut options = parse("DeleteOptions", Some(r#type), media_type, body)?.value;
+    if !matches!(options.kind(), "" | "DeleteOptions") {
+        return Err(ApiError::bad_request(format!(
+            "the body of a delete must be DeleteOptions, not {}",
+            quote(options.kind())
+        )));
+    }
+    r#type.normalize(&mut options).map_err(|error| ApiError::bad_request(error.to_string()))?;
+    serde_json::from_value(options).map_err(|error| ApiError::bad_request(error.to_string()))
+}
+
+pub fn check_patch_type(resource: &Resource, media_type: &str) -> Result<(), ApiError> {
+    let accepted: &[_] = match resource.is_custom() {
+        true => &[JSON_PATCH, MERGE_PATCH, APPLY_PATCH],
+        false => &[JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH],
+    };
+    if accepted.contains(&media_type) { Ok(()) } else { Err(unsupported(accepted)) }
+}
+
+/// Parses a patch of a type that [`check_patch_type`] has let through.
+pub fn patch(media_type: &str, body: &[u8]) -> Result<Change, ApiError> {
+    if media_type == APPLY_PATCH {
+        let malformed = |why: String| ApiError::bad_request(format!("error decoding YAML: {why}"));
+        let Decoded { value, duplicates } = yaml::decode(body)
+            .map_err(|error| malformed(format!("error converting YAML to JSON: {error}")))?;
+        if !value.is_object() && !value.is_null() {
+            return Err(malformed(format!(
+                "error unmarshaling JSON: while decoding JSON: {}",
+                type_mismatch(&value, GO_MAP)
+            )));
+        }
+        return Ok(Change::Patch(Patch::Apply(value), duplicates));
+    }
+    let context = if media_type == STRATEGIC_PATCH { "" } else { "error decoding patch: " };
+    let malformed = |why: String| ApiError::bad_request(format!("{context}{why}"));
+    let Decoded { value, duplicates } =
+        json::decode(body).map_err(|error| malformed(error.to_string()))?;
+    let patch = match (media_type, value) {
+        (JSON_PATCH, value) => {
+            let patch = JsonPatch::new(value)?;
+            let unknown =
+                patch.unknown_fields().map(|path| format!("unknown field {}", quote(&path)));
+            let faults =
+                unknown.chain(duplicates).map(|fault| format!("json patch {fault}")).collect();
+            return Ok(Change::Patch(Patch::Json(patch), faults));
+        }
+        (STRATEGIC_PATCH, value) => Patch::Strategic(value),
+        (_, value @ Value::Object(_)) => Patch::Merge(value),
+        (_, Value::Null) => return Err(ApiError::bad_request("Invalid JSON Patch")),
+        (_, other) => return Err(malformed(type_mismatch(&other, GO_MAP))),
+    };
+    Ok(Change::Patch(patch, duplicates))
+}
+
+/// A body of any kind as JSON, for the request log. What can't be parsed stays text.
+pub fn as_json(content_type: &str, body: &[u8]) -> Value {
+    let parsed = match media_type(content_type).as_str() {
+        PROTOBUF => builtin::decode_protobuf(body, builtin::delete_options()).ok(),
+        "application/yaml" | APPLY_PATCH => yaml::decode(body).ok().map(|decoded| decoded.value),
+        _ => json::decode(body).ok().map(|decoded| decoded.value),
+    };
+    parsed.unwrap_or_else(|| String::from_utf8_lossy(body).into())
+}

@@ -1,0 +1,96 @@
+//! What a request is about, read from its method and URL alone.
+
+use axum::http::Method;
+use percent_encoding::percent_decode_str;
+
+use crate::meta::Verb;
+use crate::meta::options::Query;
+
+/// A request for a resource, which may or may not exist.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ResourceInfo {
+    /// Absent for a method that Kubernetes has no verb for.
+    pub verb: Option<Verb>,
+    pub group: String,
+    pub version: String,
+    pub namespace: String,
+    pub resource: String,
+    pub name: String,
+    pub subresource: String,
+}
+
+impl ResourceInfo {
+    /// `None` for a path that names no resource, such as discovery's.
+    pub fn parse(method: &Method, path: &str, query: &Query) -> Option<Self> {
+        let path = percent_decode_str(path).decode_utf8_lossy();
+        let segments: Vec<_> = path.trim_matches('/').split('/').collect();
+        let (group, version, rest) = match segments.as_slice() {
+            ["api", version, rest @ ..] => (&"", version, rest),
+            ["apis", group, version, rest @ ..] if !group.is_empty() => (group, version, rest),
+            _ => return None,
+        };
+        let (watch_path, rest) = match rest {
+            ["watch", rest @ ..] if !rest.is_empty() => (true, rest),
+            _ => (false, rest),
+        };
+        let (namespace, rest) = match rest {
+            ["namespaces", _] | ["namespaces", _, "status" | "finalize", ..] => (&"", rest),
+            ["namespaces", namespace, rest @ ..] => (namespace, rest),
+            _ => (&"", rest),
+        };
+        let segment = |index: usize| rest.get(index).copied().unwrap_or_default().to_owned();
+        let is_collection = segment(1).is_empty();
+        let verb = match *method {
+            Method::GET | Method::HEAD if watch_path => Some(Verb::Watch),
+            _ if watch_path => None,
+            Method::GET | Method::HEAD if !is_collection => Some(Verb::Get),
+            Method::GET | Method::HEAD if query.flag("watch") == Some(true) => Some(Verb::Watch),
+            Method::GET | Method::HEAD => Some(Verb::List),
+            Method::POST => Some(Verb::Create),
+            Method::PUT => Some(Verb::Update),
+            Method::PATCH => Some(Verb::Patch),
+            Method::DELETE if is_collection => Some(Verb::DeleteCollection),
+            Method::DELETE => Some(Verb::Delete),
+            _ => None,
+        };
+        Some(Self {
+            verb,
+            group: (*group).into(),
+            version: (*version).into(),
+            namespace: (*namespace).into(),
+            resource: (*rest.first()?).into(),
+            name: segment(1),
+            subresource: segment(2),
+        })
+    }
+
+    pub fn verb_name(&self) -> &'static str {
+        self.verb.map_or("", Verb::as_str)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_read_as_kubernetes_reads_them() {
+        for (method, url, expected) in [
+            ("GET", "/api/v1/namespaces", "list |namespaces||"),
+            ("GET", "/api/v1/namespaces/a/", "get |namespaces|a|"),
+            ("PUT", "/api/v1/namespaces/a/finalize", "update |namespaces|a|finalize"),
+            ("GET", "/api/v1/namespaces/a/secrets?watch", "watch a|secrets||"),
+            ("GET", "/api/v1/namespaces/a/secrets/b?watch=1", "get a|secrets|b|"),
+            ("GET", "/apis/g/v/watch/namespaces/a/pools/b", "watch a|pools|b|"),
+            ("DELETE", "/apis/g/v/pools", "deletecollection |pools||"),
+            ("PATCH", "/apis/g/v/pools/a%2Fstatus", "patch |pools|a|status"),
+        ] {
+            let (path, query) = url.split_once('?').unwrap_or((url, ""));
+            let info =
+                ResourceInfo::parse(&method.parse().unwrap(), path, &Query::parse(query)).unwrap();
+            let parts = [&*info.namespace, &info.resource, &info.name, &info.subresource];
+            assert_eq!(format!("{} {}", info.verb_name(), parts.join("|")), expected);
+        }
+        assert_eq!(ResourceInfo::parse(&Method::GET, "/apis/g/v/", &Query::default()), None);
+    }
+}

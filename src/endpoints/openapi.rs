@@ -1,0 +1,94 @@
+//! `/openapi/v2` and `/openapi/v3`.
+
+use std::sync::Arc;
+
+use axum::extract::{Path, State};
+use axum::http::header::{ACCEPT, CACHE_CONTROL, ETAG, IF_NONE_MATCH, LOCATION};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+
+use super::Api;
+use super::reply::{JSON, header, respond};
+use crate::catalog::documents::Documents;
+use crate::codec::accept::{self, Format};
+use crate::meta::options::Query;
+
+const V2_PROTOBUF: &str = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
+/// What kubectl asks for. It is no valid media type, so the answer uses the other.
+const V2_PROTOBUF_OLD_NAME: &str = "application/com.github.proto-openapi.spec.v2@v1.0+protobuf";
+
+impl Api {
+    async fn documents(&self) -> Arc<Documents> {
+        let catalog = self.fresh_catalog().await;
+        let mut cached = self.documents.lock();
+        match &*cached {
+            Some(documents) if documents.describes(&catalog) => documents.clone(),
+            previous => {
+                let documents = Arc::new(Documents::new(catalog, previous.as_deref()));
+                cached.insert(documents).clone()
+            }
+        }
+    }
+}
+
+pub async fn v2(State(api): State<Arc<Api>>, headers: HeaderMap) -> Response {
+    let documents = api.documents().await;
+    for clause in accept::clauses(header(&headers, &ACCEPT)) {
+        if [V2_PROTOBUF, V2_PROTOBUF_OLD_NAME].contains(&clause.media_type) {
+            return unless_known(
+                &headers,
+                &format!("{}-protobuf", documents.hash()),
+                V2_PROTOBUF,
+                || documents.v2_protobuf(),
+            );
+        } else if clause.format() == Some(Format::Json) {
+            return unless_known(&headers, &documents.hash(), JSON, || documents.v2());
+        }
+    }
+    StatusCode::NOT_ACCEPTABLE.into_response()
+}
+
+pub async fn v3_index(State(api): State<Arc<Api>>) -> Response {
+    respond(200, JSON, api.documents().await.v3_index().to_string())
+}
+
+pub async fn v3(
+    State(api): State<Arc<Api>>,
+    Path(path): Path<String>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let documents = api.documents().await;
+    let Some((document, hash)) = documents.v3(&path) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let query = Query::parse(uri.query().unwrap_or_default());
+    if query.get("hash").is_some_and(|asked| asked != hash) {
+        return (
+            StatusCode::MOVED_PERMANENTLY,
+            [(LOCATION, format!("/openapi/v3/{path}?hash={hash}"))],
+        )
+            .into_response();
+    }
+    let mut response = unless_known(&headers, hash, JSON, || document);
+    if query.get("hash").is_some() {
+        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("public, immutable"));
+    }
+    response
+}
+
+/// The document, or a 304 if the client has it.
+fn unless_known(
+    headers: &HeaderMap,
+    hash: &str,
+    media_type: &'static str,
+    document: impl FnOnce() -> Bytes,
+) -> Response {
+    let tag = format!("\"{hash}\"");
+    let response = match header(headers, &IF_NONE_MATCH) == tag {
+        true => StatusCode::NOT_MODIFIED.into_response(),
+        false => respond(200, media_type, document()),
+    };
+    ([(ETAG, tag)], response).into_response()
+}

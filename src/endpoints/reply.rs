@@ -1,0 +1,119 @@
+//! Writes answers in the form that a client asked for.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+
+use axum::body::Body;
+use axum::extract::FromRequestParts;
+use axum::http::header::{ACCEPT, CONTENT_TYPE, HeaderName, RETRY_AFTER, USER_AGENT, WARNING};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::Response;
+use bytes::Bytes;
+use serde::Serialize;
+
+use crate::codec::accept::{self, Format};
+use crate::codec::{pretty, yaml};
+use crate::meta::ApiError;
+use crate::meta::options::Query;
+
+pub const JSON: &str = "application/json";
+pub const TEXT: &str = "text/plain; charset=utf-8";
+
+/// Past this many characters in all, each warning is cut to the second number.
+const WARNING_LIMITS: (usize, usize) = (4096, 256);
+
+/// The format of an answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Reply {
+    pub format: Format,
+    pub pretty: bool,
+}
+
+impl Reply {
+    pub fn new(headers: &HeaderMap, query: &Query) -> Self {
+        let format =
+            accept::clauses(header(headers, &ACCEPT)).iter().find_map(|clause| clause.format());
+        let pretty = match query.text("pretty") {
+            "" => ["curl", "Wget", "Mozilla"]
+                .iter()
+                .any(|agent| header(headers, &USER_AGENT).starts_with(agent)),
+            given => matches!(given, "1" | "t" | "T" | "true" | "True" | "TRUE"),
+        };
+        Self { format: format.unwrap_or_default(), pretty }
+    }
+
+    /// Whether compact JSON goes out as it is.
+    pub fn is_plain(self) -> bool {
+        self.format == Format::Json && !self.pretty
+    }
+
+    pub fn json(self, code: u16, json: Bytes) -> Response {
+        match self.format {
+            Format::Json if self.pretty => {
+                respond(code, JSON, [&pretty::indent(&json)[..], b"\n"].concat())
+            }
+            Format::Json => respond(code, JSON, [&json[..], b"\n"].concat()),
+            Format::Yaml => respond(
+                code,
+                "application/yaml",
+                yaml::encode(&serde_json::from_slice(&json).unwrap_or_default()),
+            ),
+        }
+    }
+
+    pub fn value(self, code: u16, value: &impl Serialize) -> Response {
+        self.json(code, serde_json::to_vec(value).unwrap_or_default().into())
+    }
+
+    pub fn error(self, error: &ApiError) -> Response {
+        let mut response = self.value(error.code(), error);
+        if let Some(seconds) = error.retry_after() {
+            response.headers_mut().insert(RETRY_AFTER, seconds.into());
+        }
+        response
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Reply {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::new(&parts.headers, &Query::parse(parts.uri.query().unwrap_or_default())))
+    }
+}
+
+/// The first header of that name, or nothing.
+pub fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> &'a str {
+    headers.get(name).and_then(|value| str::from_utf8(value.as_bytes()).ok()).unwrap_or_default()
+}
+
+pub fn respond(code: u16, media_type: &'static str, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() =
+        StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
+}
+
+pub fn page_not_found() -> Response {
+    respond(404, TEXT, "404 page not found\n")
+}
+
+pub fn add_warnings(response: &mut Response, mut warnings: Vec<String>) {
+    let mut seen = HashSet::new();
+    warnings.retain(|text| !text.contains(char::is_control) && seen.insert(text.clone()));
+    let (mut room, shortened) = WARNING_LIMITS;
+    let too_long = warnings.iter().map(|text| text.chars().count()).sum::<usize>() > room;
+    for warning in warnings {
+        let text: String = warning.chars().take(if too_long { shortened } else { room }).collect();
+        let quoted = text.replace('\\', "\\\\").replace('"', "\\\"");
+        if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
+            response.headers_mut().append(WARNING, value);
+        }
+        room = room.saturating_sub(text.chars().count());
+        if room == 0 {
+            break;
+        }
+    }
+}

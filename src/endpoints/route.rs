@@ -1,0 +1,91 @@
+//! Finds the resource that a request names.
+//!
+//! Upstream has one router for its own kinds and another for custom ones, and clients can tell
+//! them apart by their refusals.
+
+use super::ResourceInfo;
+use crate::catalog::{Catalog, Resource};
+use crate::meta::{ApiError, Verb};
+use crate::registry::Target;
+
+pub enum Miss {
+    /// Go's plain-text 404.
+    Page,
+    Status(ApiError),
+}
+
+pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target), Miss> {
+    let Some(resource) = catalog.find(&info.group, &info.version, &info.resource) else {
+        let is_built_in =
+            catalog.served_in(&info.group).next().is_some_and(|each| !each.is_custom());
+        return Err(if is_built_in { Miss::Status(ApiError::generic(404)) } else { Miss::Page });
+    };
+    let part = resource.subresources.iter().copied().find(|part| part.as_str() == info.subresource);
+    let target = Target { part, ..Target::new(resource, &info.namespace, &info.name) };
+    let verb = if resource.is_custom() {
+        custom_verb(&target, info)?
+    } else {
+        built_in_verb(&target, info).map_err(Miss::Status)?
+    };
+    Ok((verb, target))
+}
+
+/// Whether a namespaced resource is addressed without a namespace.
+fn spans_namespaces(resource: &Resource, info: &ResourceInfo) -> bool {
+    resource.namespaced && info.namespace.is_empty()
+}
+
+fn built_in_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, ApiError> {
+    let resource = &target.resource;
+    let named = !info.name.is_empty();
+    let no_such_path = (!resource.namespaced && !info.namespace.is_empty())
+        || (named && (spans_namespaces(resource, info) || resource.is_review()))
+        || (!info.subresource.is_empty() && target.part.is_none());
+    if no_such_path {
+        return Err(ApiError::generic(404));
+    }
+    let verbs = target.part.map_or(resource.verbs, |part| part.verbs());
+    let fits = |verb: &Verb| match verb {
+        Verb::List | Verb::Watch => true,
+        Verb::Create | Verb::DeleteCollection => !named && !spans_namespaces(resource, info),
+        Verb::Get | Verb::Update | Verb::Patch | Verb::Delete => named,
+    };
+    info.verb.filter(|verb| verbs.contains(verb)).filter(fits).ok_or_else(|| ApiError::generic(405))
+}
+
+fn custom_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, Miss> {
+    let resource = &target.resource;
+    let reads_many = matches!(info.verb, Some(Verb::List | Verb::Watch));
+    if (!resource.namespaced && !info.namespace.is_empty())
+        || (spans_namespaces(resource, info) && !reads_many)
+    {
+        return Err(Miss::Page);
+    }
+    let error = match info
+        .verb
+        .filter(|verb| target.part.is_none_or(|part| part.verbs().contains(verb)))
+    {
+        _ if !info.subresource.is_empty() && target.part.is_none() => {
+            ApiError::not_found(resource.group_resource(), &info.name)
+        }
+        None => {
+            let message = format!(
+                r#"{} is not supported on resources of kind "{}""#,
+                info.verb_name(),
+                resource.group_resource()
+            );
+            ApiError::new(405, message).about(resource.group_resource(), "")
+        }
+        Some(Verb::Update | Verb::Patch) if info.name.is_empty() => {
+            ApiError::bad_request("name must be provided")
+        }
+        Some(_) if resource.definition.as_ref().is_some_and(|origin| origin.needs_webhook) => {
+            ApiError::internal(format!(
+                "{} {} needs a conversion webhook, which this server does not call; use the storage version {}",
+                resource.api_version, resource.kind, resource.storage.api_version
+            ))
+        }
+        Some(verb) => return Ok(verb),
+    };
+    Err(Miss::Status(error))
+}

@@ -1,0 +1,65 @@
+//! ConfigMap.
+
+use openapi::field::FieldError;
+use openapi::meta::dns1123_subdomain;
+use serde_json::Value;
+
+use super::payload::{self, entries};
+use super::table::age_cell;
+use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::Resource;
+use crate::meta::{Object, Subresource};
+
+pub fn resource() -> Resource {
+    let resource = Resource::built_in("v1", "ConfigMap", "configmaps", ConfigMap);
+    Resource { short_names: vec!["cm".into()], ..resource }
+}
+
+struct ConfigMap;
+
+impl Strategy for ConfigMap {
+    fn traits(&self) -> Traits {
+        Traits { unconditional_update: true, ..Traits::default() }
+    }
+
+    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
+        let mut bytes = 0;
+        for (key, text) in entries(object, "data") {
+            errors.extend(payload::key_errors("data", key));
+            if object["binaryData"].get(key).is_some() {
+                let detail = "duplicate of key present in binaryData";
+                errors.push(FieldError::invalid(format!("data[{key}]"), key, detail));
+            }
+            bytes += text.len();
+        }
+        for (key, base64) in entries(object, "binaryData") {
+            errors.extend(payload::key_errors("binaryData", key));
+            bytes += payload::decoded_len(base64);
+        }
+        errors.extend(payload::size_error("[]", bytes));
+        errors
+    }
+
+    fn validate_update(
+        &self,
+        _: Option<Subresource>,
+        new: &Value,
+        old: &Value,
+        _: &mut Vec<String>,
+    ) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata_update(new, old);
+        errors.extend(payload::immutability_errors(new, old, &["data", "binaryData"]));
+        errors.extend(self.validate_create(new));
+        errors
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::name(), Column::text("Data", "How many keys it holds."), Column::age()]
+    }
+
+    fn cells(&self, object: &Value) -> Vec<Value> {
+        let keys = entries(object, "data").chain(entries(object, "binaryData")).count();
+        vec![object.name().into(), keys.into(), age_cell(object)]
+    }
+}

@@ -1,0 +1,140 @@
+//! CustomResourceDefinition.
+
+use openapi::crd;
+use openapi::field::FieldError;
+use openapi::meta;
+use serde_json::{Value, json};
+
+use super::{Column, Strategy};
+use crate::catalog::Resource;
+use crate::meta::{Object, Subresource};
+
+/// Where definitions are stored.
+pub const PREFIX: &str = "apiextensions.k8s.io/customresourcedefinitions/";
+/// Keeps a definition until its objects are gone.
+pub const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io";
+/// Marks a definition that ships with the server. Its value is a hash of that definition, by which
+/// a later release knows to replace it.
+pub const BUNDLED: &str = "autoscaling-apiserver/bundled";
+
+const STORED_VERSIONS: &[&str] = &["status", "storedVersions"];
+
+pub fn resource() -> Resource {
+    let (kind, plural) = ("CustomResourceDefinition", "customresourcedefinitions");
+    Resource {
+        namespaced: false,
+        short_names: vec!["crd".into(), "crds".into()],
+        categories: vec!["api-extensions".into()],
+        subresources: vec![Subresource::Status],
+        ..Resource::built_in("apiextensions.k8s.io/v1", kind, plural, Definition)
+    }
+}
+
+struct Definition;
+
+impl Strategy for Definition {
+    fn apply_defaults(&self, object: &mut Value) {
+        crd::apply_defaults(object);
+    }
+
+    fn prepare_create(&self, object: &mut Value) {
+        object.set(
+            &["status"],
+            json!({"acceptedNames": {"kind": "", "plural": ""}, "conditions": null}),
+        );
+        object.set(&["metadata", "generation"], 1);
+        note_stored_version(object);
+    }
+
+    fn prepare_update(&self, part: Option<Subresource>, new: &mut Value, old: &Value) {
+        if part.is_some() {
+            new.copy_from(old, &["spec"]);
+            for field in
+                ["labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"]
+            {
+                new.copy_from(old, &["metadata", field]);
+            }
+            return;
+        }
+        new.copy_from(old, &["status"]);
+        if new["spec"] != old["spec"] {
+            new.bump_generation();
+            if self.is_placeholder(old) {
+                // The user's version of the kind owes nothing to the versions that ours had.
+                new.unset(STORED_VERSIONS);
+                new.unset(&["metadata", "annotations", BUNDLED]);
+            }
+        }
+        note_stored_version(new);
+    }
+
+    fn reset_fields(&self, part: Option<Subresource>) -> &'static [&'static [&'static str]] {
+        if part.is_some() { &[&["metadata"], &["spec"]] } else { &[&["status"]] }
+    }
+
+    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+        let mut errors = meta::validate(&object["metadata"], false, meta::dns1123_subdomain);
+        errors.extend(crd::validate(object, None));
+        let group = object.text(&["spec", "group"]);
+        if !group.is_empty() && super::is_built_in_group(group) {
+            errors.push(FieldError::forbidden(
+                "spec.group",
+                "the kinds of this group are built in and cannot be replaced",
+            ));
+        }
+        errors
+    }
+
+    fn validate_update(
+        &self,
+        part: Option<Subresource>,
+        new: &Value,
+        old: &Value,
+        _: &mut Vec<String>,
+    ) -> Vec<FieldError> {
+        let mut errors = meta::validate_update(&new["metadata"], &old["metadata"]);
+        errors.extend(if part.is_some() {
+            crd::validate_status(new, old)
+        } else {
+            crd::validate(new, Some(old))
+        });
+        errors
+    }
+
+    fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
+        crd::warnings(new, old)
+    }
+
+    fn begin_deletion(&self, object: &mut Value) -> bool {
+        object.set_finalizer(CLEANUP_FINALIZER, true);
+        let message =
+            "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon";
+        object.set_condition("Terminating", true, "InstanceDeletionPending", message);
+        true
+    }
+
+    fn is_placeholder(&self, object: &Value) -> bool {
+        object.annotation(BUNDLED).is_some() && !object.is_deleting()
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let created = Column::text("Created At", "When the definition was created.");
+        vec![Column::name(), Column { r#type: "date".into(), ..created }]
+    }
+
+    fn cells(&self, object: &Value) -> Vec<Value> {
+        vec![object.name().into(), object.text(&["metadata", "creationTimestamp"]).into()]
+    }
+}
+
+fn note_stored_version(definition: &mut Value) {
+    let mut stored = definition.list(STORED_VERSIONS).to_vec();
+    let current =
+        definition.list(&["spec", "versions"]).iter().find(|each| each["storage"] == true);
+    if let Some(name) =
+        current.map(|version| &version["name"]).filter(|name| !stored.contains(name))
+    {
+        stored.push(name.clone());
+        definition.set(STORED_VERSIONS, stored);
+    }
+}

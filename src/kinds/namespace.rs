@@ -1,0 +1,137 @@
+//! Namespace.
+
+use openapi::field::FieldError;
+use openapi::meta::{dns1123_label, qualified_name};
+use serde_json::Value;
+
+use super::table::age_cell;
+use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::Resource;
+use crate::meta::{Object, Subresource, Verb};
+
+/// Where namespaces are stored.
+pub const PREFIX: &str = "core/namespaces/";
+/// The entry of `spec.finalizers` that stands for the namespace's content.
+pub const CONTENT_FINALIZER: &str = "kubernetes";
+pub const FINALIZERS: &[&str] = &["spec", "finalizers"];
+/// The namespaces that exist from the start.
+pub const INITIAL: [&str; 5] =
+    ["default", "kube-system", "kube-public", "kube-node-lease", "openshift-machine-api"];
+/// The namespaces that can't be deleted.
+pub const PROTECTED: [&str; 3] = ["default", "kube-system", "kube-public"];
+
+const PHASE: &[&str] = &["status", "phase"];
+
+pub fn resource() -> Resource {
+    use Verb::{Create, Delete, Get, List, Patch, Update, Watch};
+    Resource {
+        namespaced: false,
+        short_names: vec!["ns".into()],
+        verbs: &[Create, Delete, Get, List, Patch, Update, Watch],
+        subresources: vec![Subresource::Finalize, Subresource::Status],
+        ..Resource::built_in("v1", "Namespace", "namespaces", Namespace)
+    }
+}
+
+struct Namespace;
+
+impl Strategy for Namespace {
+    fn traits(&self) -> Traits {
+        Traits { unconditional_update: true, ..Traits::default() }
+    }
+
+    fn apply_defaults(&self, object: &mut Value) {
+        if !object.name().is_empty() {
+            let name = object.name().to_owned();
+            object.set(&["metadata", "labels", "kubernetes.io/metadata.name"], name);
+        }
+        if object.text(PHASE).is_empty() {
+            object.set(PHASE, "Active");
+        }
+    }
+
+    fn prepare_create(&self, object: &mut Value) {
+        object.unset(&["status"]);
+        // A generated name is known only now.
+        self.apply_defaults(object);
+        let mut finalizers = object.list(FINALIZERS).to_vec();
+        if !finalizers.iter().any(|each| each == CONTENT_FINALIZER) {
+            finalizers.push(CONTENT_FINALIZER.into());
+        }
+        object.set(FINALIZERS, finalizers);
+    }
+
+    fn prepare_update(&self, part: Option<Subresource>, new: &mut Value, old: &Value) {
+        if part != Some(Subresource::Finalize) {
+            new.copy_from(old, &["spec"]);
+        }
+        if part != Some(Subresource::Status) {
+            new.copy_from(old, &["status"]);
+        }
+    }
+
+    fn reset_fields(&self, part: Option<Subresource>) -> &'static [&'static [&'static str]] {
+        if part == Some(Subresource::Status) { &[&["spec"]] } else { &[&["status"]] }
+    }
+
+    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata(object, false, dns1123_label);
+        errors.extend(finalizer_errors(object, |_| "spec.finalizers".into()));
+        errors
+    }
+
+    fn validate_update(
+        &self,
+        part: Option<Subresource>,
+        new: &Value,
+        old: &Value,
+        _: &mut Vec<String>,
+    ) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata_update(new, old);
+        match part {
+            None => errors.splice(0..0, self.validate_create(new)).for_each(drop),
+            Some(Subresource::Status) => errors.extend(phase_error(new)),
+            Some(_) => errors.extend(finalizer_errors(new, |at| format!("spec.finalizers[{at}]"))),
+        }
+        errors
+    }
+
+    fn begin_deletion(&self, object: &mut Value) -> bool {
+        object.set(PHASE, "Terminating");
+        true
+    }
+
+    fn holds_deletion(&self, object: &Value) -> bool {
+        !object.list(FINALIZERS).is_empty()
+    }
+
+    fn check_field_label(&self, label: &str) -> Result<(), String> {
+        super::supports_label(label, matches!(label, "metadata.name" | "status.phase"))
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::name(), Column::text("Status", "Active or Terminating."), Column::age()]
+    }
+
+    fn cells(&self, object: &Value) -> Vec<Value> {
+        vec![object.name().into(), object.text(PHASE).into(), age_cell(object)]
+    }
+}
+
+fn finalizer_errors(namespace: &Value, field: impl Fn(usize) -> String) -> Vec<FieldError> {
+    let mut errors = Vec::new();
+    for (index, name) in namespace.strings(FINALIZERS).into_iter().enumerate() {
+        let faults = qualified_name(name).into_iter();
+        errors.extend(faults.map(|fault| FieldError::invalid(field(index), name, fault)));
+        errors.extend(super::unqualified_finalizer(name, || field(index)));
+    }
+    errors
+}
+
+fn phase_error(namespace: &Value) -> Option<FieldError> {
+    let (allowed, when) =
+        if namespace.is_deleting() { ("Terminating", "not empty") } else { ("Active", "empty") };
+    let phase = namespace.text(PHASE);
+    let detail = format!("may only be '{allowed}' if `deletionTimestamp` is {when}");
+    (phase != allowed).then(|| FieldError::invalid("status.Phase", phase, detail))
+}

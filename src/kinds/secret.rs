@@ -1,0 +1,131 @@
+//! Secret.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use openapi::field::FieldError;
+use openapi::meta::dns1123_subdomain;
+use serde_json::Value;
+
+use super::payload::{self, entries};
+use super::table::age_cell;
+use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::Resource;
+use crate::codec::json;
+use crate::meta::{Object, Subresource};
+
+pub fn resource() -> Resource {
+    Resource::built_in("v1", "Secret", "secrets", Secret)
+}
+
+struct Secret;
+
+impl Strategy for Secret {
+    fn traits(&self) -> Traits {
+        Traits { unconditional_update: true, ..Traits::default() }
+    }
+
+    fn apply_defaults(&self, object: &mut Value) {
+        if object.text(&["type"]).is_empty() {
+            object.set(&["type"], "Opaque");
+        }
+        if let Some(Value::Object(texts)) = object.unset(&["stringData"]) {
+            for (key, text) in texts {
+                let encoded = BASE64_STANDARD.encode(text.as_str().unwrap_or_default());
+                object.set(&["data", &key], encoded);
+            }
+        }
+    }
+
+    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
+        let mut bytes = 0;
+        for (key, base64) in entries(object, "data") {
+            errors.extend(payload::key_errors("data", key));
+            bytes += payload::decoded_len(base64);
+        }
+        errors.extend(payload::size_error("data", bytes));
+        errors.extend(errors_of_type(object));
+        errors
+    }
+
+    fn validate_update(
+        &self,
+        _: Option<Subresource>,
+        new: &Value,
+        old: &Value,
+        _: &mut Vec<String>,
+    ) -> Vec<FieldError> {
+        let mut errors = validate_core_metadata_update(new, old);
+        if new["type"] != old["type"] {
+            errors.push(FieldError::invalid("type", new["type"].clone(), "field is immutable"));
+        }
+        errors.extend(payload::immutability_errors(new, old, &["data"]));
+        errors.extend(self.validate_create(new));
+        errors
+    }
+
+    fn warnings(&self, new: &Value, _: Option<&Value>) -> Vec<String> {
+        if new["type"] != "kubernetes.io/tls" {
+            return Vec::new();
+        }
+        let is_pem = |key| String::from_utf8_lossy(&decoded(new, key)).contains("-----BEGIN ");
+        let inputs = [("tls.crt", "certificate"), ("tls.key", "key")];
+        let missing = inputs.into_iter().find(|(key, _)| !is_pem(key));
+        let warn = |(_, input)| format!("tls: failed to find any PEM data in {input} input");
+        missing.map(warn).into_iter().collect()
+    }
+
+    fn check_field_label(&self, label: &str) -> Result<(), String> {
+        super::supports_label(
+            label,
+            matches!(label, "metadata.name" | "metadata.namespace" | "type"),
+        )
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let r#type = Column::text("Type", "What the secret is for.");
+        vec![Column::name(), r#type, Column::text("Data", "How many keys it holds."), Column::age()]
+    }
+
+    fn cells(&self, object: &Value) -> Vec<Value> {
+        let keys = entries(object, "data").count();
+        vec![object.name().into(), object["type"].clone(), keys.into(), age_cell(object)]
+    }
+}
+
+fn decoded(secret: &Value, key: &str) -> Vec<u8> {
+    BASE64_STANDARD.decode(secret.text(&["data", key])).unwrap_or_default()
+}
+
+/// The well-known types each need certain keys.
+fn errors_of_type(secret: &Value) -> Vec<FieldError> {
+    const ACCOUNT: &str = "kubernetes.io/service-account.name";
+    let lacks = |key: &&str| secret["data"].get(*key).is_none();
+    let required = |key: &str| FieldError::required(format!("data[{key}]"), "");
+    match secret.text(&["type"]).strip_prefix("kubernetes.io/").unwrap_or_default() {
+        "service-account-token" if secret.annotation(ACCOUNT).is_none_or(str::is_empty) => {
+            vec![FieldError::required(format!("metadata.annotations[{ACCOUNT}]"), "")]
+        }
+        name @ ("dockercfg" | "dockerconfigjson") => {
+            let key = format!(".{name}");
+            if lacks(&key.as_str()) {
+                return vec![required(&key)];
+            }
+            let fault = match json::decode(&decoded(secret, &key)) {
+                Ok(config) if config.value.is_object() || config.value.is_null() => {
+                    return Vec::new();
+                }
+                Ok(config) => crate::codec::type_mismatch(&config.value, crate::codec::GO_MAP),
+                Err(error) => error.to_string(),
+            };
+            vec![FieldError::invalid(format!("data[{key}]"), "<secret contents redacted>", fault)]
+        }
+        "basic-auth" if ["username", "password"].iter().all(lacks) => {
+            vec![required("username"), required("password")]
+        }
+        "ssh-auth" if secret.text(&["data", "ssh-privatekey"]).is_empty() => {
+            vec![required("ssh-privatekey")]
+        }
+        "tls" => ["tls.crt", "tls.key"].into_iter().filter(lacks).map(required).collect(),
+        _ => Vec::new(),
+    }
+}

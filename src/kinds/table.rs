@@ -1,0 +1,40 @@
+//! The columns that `kubectl get` prints.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::meta::{Object, time};
+
+/// One entry of a Table's `columnDefinitions`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Column {
+    pub name: String,
+    pub r#type: String,
+    pub format: String,
+    pub description: String,
+    pub priority: i32,
+}
+
+impl Column {
+    pub(super) fn text(name: &str, description: &str) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, r#type: "string".into(), format: String::new(), description, priority: 0 }
+    }
+
+    pub(super) fn name() -> Self {
+        Self { format: "name".into(), ..Self::text("Name", "The object's name.") }
+    }
+
+    pub(super) fn age() -> Self {
+        Self::text("Age", "How long ago the object was created.")
+    }
+
+    /// Shown only by `-o wide`.
+    pub(super) fn wide(self) -> Self {
+        Self { priority: 1, ..self }
+    }
+}
+
+pub(super) fn age_cell(object: &Value) -> Value {
+    time::age(object.text(&["metadata", "creationTimestamp"])).into()
+}

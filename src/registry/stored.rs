@@ -1,0 +1,219 @@
+//! An object as the store holds it.
+//!
+//! On disk it is compact JSON without a resourceVersion, since the backend assigns that. In memory
+//! the version is spliced in, so that the usual read copies bytes and parses nothing.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use bytes::Bytes;
+use serde::de::IgnoredAny;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use storage::Revision;
+
+use crate::catalog::Resource;
+
+pub type Entry = storage::Entry<Stored>;
+
+/// An object's JSON, beside what selectors and controllers ask of every object.
+pub struct Stored {
+    json: Bytes,
+    revision: Revision,
+    /// Where `"resourceVersion":"…",` is. The uid follows it.
+    version: Range<usize>,
+    /// Sorted by key.
+    labels: Box<[(Box<str>, Box<str>)]>,
+    owners: Box<[Owner]>,
+    deleting: bool,
+}
+
+#[derive(Deserialize)]
+struct Owner {
+    uid: Box<str>,
+}
+
+#[derive(Deserialize)]
+struct Head<'a> {
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    #[serde(borrow)]
+    uid: &'a RawValue,
+    #[serde(default)]
+    labels: BTreeMap<Box<str>, Box<str>>,
+    #[serde(default)]
+    owner_references: Box<[Owner]>,
+    deletion_timestamp: Option<IgnoredAny>,
+}
+
+const UID_KEY: &[u8] = b"\"uid\":";
+
+impl storage::Item for Stored {
+    fn decode(_key: &str, bytes: &[u8], revision: Revision) -> Result<Self, String> {
+        let Head { metadata } = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+        let uid_at = metadata.uid.get().as_ptr().addr() - bytes.as_ptr().addr();
+        let head = bytes[..uid_at].strip_suffix(UID_KEY).ok_or("the JSON is not compact")?;
+        let (json, version) = splice(head, revision, &bytes[head.len()..]);
+        Ok(Self {
+            json,
+            revision,
+            version,
+            labels: metadata.labels.into_iter().collect(),
+            owners: metadata.owner_references,
+            deleting: metadata.deletion_timestamp.is_some(),
+        })
+    }
+
+    fn size(&self) -> usize {
+        let labels =
+            self.labels.iter().map(|label| size_of_val(label) + label.0.len() + label.1.len());
+        size_of::<Self>() + self.json.len() + labels.sum::<usize>()
+    }
+}
+
+fn splice(head: &[u8], revision: Revision, tail: &[u8]) -> (Bytes, Range<usize>) {
+    let field = format!("\"resourceVersion\":\"{revision}\",");
+    ([head, field.as_bytes(), tail].concat().into(), head.len()..head.len() + field.len())
+}
+
+impl Stored {
+    pub fn json(&self) -> &Bytes {
+        &self.json
+    }
+
+    fn halves(&self) -> (&[u8], &[u8]) {
+        (&self.json[..self.version.start], &self.json[self.version.end..])
+    }
+
+    /// The bytes that were committed.
+    pub fn on_disk(&self) -> Bytes {
+        let (head, tail) = self.halves();
+        [head, tail].concat().into()
+    }
+
+    pub(super) fn is_on_disk_as(&self, bytes: &[u8]) -> bool {
+        let (head, tail) = self.halves();
+        bytes.strip_prefix(head) == Some(tail)
+    }
+
+    pub fn uid(&self) -> String {
+        let mut rest = serde_json::Deserializer::from_slice(&self.halves().1[UID_KEY.len()..]);
+        String::deserialize(&mut rest).unwrap_or_default()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        let index = self.labels.binary_search_by(|(each, _)| (**each).cmp(key)).ok()?;
+        Some(&self.labels[index].1)
+    }
+
+    pub fn owner_uids(&self) -> impl Iterator<Item = &str> {
+        self.owners.iter().map(|owner| &*owner.uid)
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.deleting
+    }
+
+    /// Whether a create may take this object's place.
+    pub fn is_placeholder(&self, resource: &Resource) -> bool {
+        resource.strategy().is_placeholder(&parse(&self.json))
+    }
+
+    fn needs_conversion(&self, resource: &Resource) -> bool {
+        !resource.is_stored_version() || self.revision < resource.storage.schema_revision
+    }
+}
+
+/// The namespace and the name in a store key.
+pub fn name_in_key(key: &str) -> (&str, &str) {
+    let rest = key.splitn(3, '/').nth(2).unwrap_or_default();
+    rest.split_once('/').unwrap_or(("", rest))
+}
+
+/// Parses JSON that this server wrote.
+pub fn parse(json: &[u8]) -> Value {
+    serde_json::from_slice(json).unwrap_or_default()
+}
+
+/// The object as `resource` serves it.
+pub fn value(resource: &Resource, stored: &Stored) -> Value {
+    let mut object = parse(&stored.json);
+    if stored.needs_conversion(resource) {
+        resource.strategy().convert_for_serving(&mut object);
+    }
+    object
+}
+
+/// `value`, encoded.
+pub fn json(resource: &Resource, stored: &Stored) -> Bytes {
+    if stored.needs_conversion(resource) {
+        encode(resource, &mut value(resource, stored))
+    } else {
+        stored.json.clone()
+    }
+}
+
+/// `json` under a later resourceVersion, as a DELETED event shows it.
+pub fn json_at(resource: &Resource, stored: &Stored, revision: Revision) -> Bytes {
+    if stored.needs_conversion(resource) {
+        let mut object = value(resource, stored);
+        crate::meta::Object::set(
+            &mut object,
+            &["metadata", "resourceVersion"],
+            revision.to_string(),
+        );
+        return encode(resource, &mut object);
+    }
+    let (head, tail) = stored.halves();
+    splice(head, revision, tail).0
+}
+
+/// Encodes an object so that equal objects give equal bytes. As upstream, a built-in kind starts
+/// with its kind and apiVersion, which lets a list cut them off.
+pub fn encode(resource: &Resource, object: &mut Value) -> Bytes {
+    const FIRST: [&str; 3] = ["kind", "apiVersion", "metadata"];
+    // This does nothing unless another crate has switched on serde_json's `preserve_order`.
+    object.sort_all_objects();
+    let first = if resource.is_custom() { &FIRST[..0] } else { &FIRST[..] };
+    let mut out = Vec::with_capacity(1024);
+    let mut serializer = serde_json::Serializer::new(&mut out);
+    let mut write = || {
+        let mut map = serializer.serialize_map(None)?;
+        let leading = first.iter().filter_map(|key| object.as_object()?.get_key_value(*key));
+        let others = object
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !first.contains(&key.as_str()));
+        leading.chain(others).try_for_each(|(key, value)| map.serialize_entry(key, value))?;
+        map.end()
+    };
+    write().expect("a Value always serializes into memory");
+    out.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use storage::Item;
+
+    use super::*;
+
+    #[test]
+    fn the_version_goes_into_the_metadata_and_nowhere_else() {
+        let on_disk = br#"{"data":{"uid":"x"},"metadata":{"labels":{"uid":"a"},"ownerReferences":[{"uid":"o"}],"uid":"u\"1"}}"#;
+        let stored = Stored::decode("", on_disk, 42).unwrap();
+        let mut expected = parse(on_disk);
+        expected["metadata"]["resourceVersion"] = "42".into();
+        assert_eq!(parse(stored.json()), expected);
+        assert_eq!(stored.on_disk(), on_disk[..]);
+        assert_eq!((stored.uid().as_str(), stored.label("uid")), ("u\"1", Some("a")));
+        assert_eq!(stored.owner_uids().collect::<Vec<_>>(), ["o"]);
+    }
+}

@@ -1,0 +1,191 @@
+//! Watches: the feed of commits, as one client's selection sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use storage::{Event, Revision, Watcher};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::list::Selection;
+use super::{Entry, Registry, Stored, Target, read_version, stored};
+use crate::meta::ApiError;
+use crate::meta::options::ListOptions;
+
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+/// The last bookmark comes this long before a watch times out.
+const BOOKMARK_LEAD: Duration = Duration::from_secs(2);
+const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// One line of a watch.
+pub enum WatchEvent {
+    /// ADDED, MODIFIED or DELETED, and the object.
+    Change(&'static str, Bytes),
+    Bookmark {
+        revision: Revision,
+        ends_initial_events: bool,
+    },
+    Error(ApiError),
+}
+
+/// An open watch.
+pub struct Watch {
+    selection: Selection,
+    initial: std::vec::IntoIter<Arc<Entry>>,
+    /// What follows the initial objects: their closing bookmark, or why the watch can't start.
+    opening: Option<WatchEvent>,
+    /// Absent once the watch is over.
+    feed: Option<Watcher<Stored>>,
+    start: Revision,
+    deadline: Instant,
+    next_bookmark: Option<Instant>,
+    retired: CancellationToken,
+}
+
+impl Registry {
+    pub async fn watch(&self, target: &Target, options: &ListOptions) -> Result<Watch, ApiError> {
+        let selection = Selection::new(target, options)?;
+        let wanted = read_version(&options.resource_version).map_err(ApiError::unclassified)?;
+        let streams_list = options.send_initial_events == Some(true);
+        let reached = self.reach(if streams_list { wanted } else { 0 }).await;
+        if let Err(error) = &reached
+            && error.code() != 504
+        {
+            return Err(error.clone());
+        }
+
+        let snapshot = self.store.snapshot();
+        let sends_state = reached.is_ok() && options.send_initial_events.unwrap_or(wanted == 0);
+        let start = if sends_state || wanted == 0 { snapshot.revision() } else { wanted };
+        let initial: Vec<_> = if sends_state {
+            snapshot.scan(&selection.prefix, None).cloned().collect()
+        } else {
+            Vec::new()
+        };
+        let feed = reached.and_then(|()| {
+            self.store.watch(&selection.prefix, start).map_err(|error| too_old(start, error))
+        });
+        let opening = match &feed {
+            Ok(_) => streams_list
+                .then_some(WatchEvent::Bookmark { revision: start, ends_initial_events: true }),
+            Err(error) => Some(WatchEvent::Error(error.clone())),
+        };
+
+        // Without a timeout, spread the reconnects of clients that began together.
+        let timeout =
+            options.timeout.unwrap_or_else(|| Duration::from_secs(fastrand::u64(1800..3600)));
+        let deadline = Instant::now() + timeout.min(MAX_TIMEOUT);
+        Ok(Watch {
+            selection,
+            initial: initial.into_iter(),
+            opening,
+            feed: feed.ok(),
+            start,
+            deadline,
+            next_bookmark: bookmark_time(deadline).filter(|_| options.bookmarks),
+            retired: target
+                .resource
+                .definition
+                .as_ref()
+                .map(|origin| origin.retired.clone())
+                .unwrap_or_default(),
+        })
+    }
+}
+
+fn too_old(revision: Revision, error: storage::Error) -> ApiError {
+    match error {
+        storage::Error::Expired { oldest } => {
+            ApiError::new(410, format!("too old resource version: {revision} ({oldest})"))
+        }
+        other => other.into(),
+    }
+}
+
+fn bookmark_time(deadline: Instant) -> Option<Instant> {
+    let now = Instant::now();
+    let time = (now + BOOKMARK_INTERVAL).min(deadline.checked_sub(BOOKMARK_LEAD)?);
+    (time > now).then_some(time)
+}
+
+impl Watch {
+    /// The next event if there is one already.
+    pub fn ready(&mut self) -> Option<WatchEvent> {
+        if let Some(entry) = self.initial.find(|entry| self.selection.includes(entry)) {
+            return Some(WatchEvent::Change(
+                "ADDED",
+                stored::json(&self.selection.resource, &entry.item),
+            ));
+        }
+        if self.opening.is_some() {
+            return self.opening.take();
+        }
+        loop {
+            let commit = self.feed.as_mut()?.try_next().transpose()?;
+            if let Some(event) = self.translate(commit) {
+                return Some(event);
+            }
+        }
+    }
+
+    /// The next event, or `None` when the watch is over. Cancel-safe.
+    pub async fn next(&mut self) -> Option<WatchEvent> {
+        loop {
+            if Instant::now() >= self.deadline {
+                return None;
+            }
+            // Read first, so that the deletions which came before a CRD's own still get out.
+            let retired = self.retired.is_cancelled();
+            if let Some(event) = self.ready() {
+                return Some(event);
+            }
+            let feed = self.feed.as_mut().filter(|_| !retired)?;
+            if self.next_bookmark.is_some_and(|time| time <= Instant::now()) {
+                self.next_bookmark = bookmark_time(self.deadline);
+                if feed.progress() > self.start {
+                    return Some(WatchEvent::Bookmark {
+                        revision: feed.progress(),
+                        ends_initial_events: false,
+                    });
+                }
+            }
+            let commit = tokio::select! {
+                biased;
+                commit = feed.next() => commit,
+                () = self.retired.cancelled() => continue,
+                () = sleep_until(self.next_bookmark.unwrap_or(self.deadline)) => continue,
+            };
+            if let Some(event) = self.translate(commit) {
+                return Some(event);
+            }
+        }
+    }
+
+    fn translate(
+        &mut self,
+        commit: Result<Arc<Event<Stored>>, storage::Error>,
+    ) -> Option<WatchEvent> {
+        let commit = match commit {
+            Ok(commit) => commit,
+            Err(error) => {
+                let reached = self.feed.take()?.progress();
+                return (!matches!(error, storage::Error::Closed))
+                    .then(|| WatchEvent::Error(too_old(reached, error)));
+            }
+        };
+        let resource = &self.selection.resource;
+        let [before, after] = [&commit.before, &commit.after]
+            .map(|side| side.as_ref().filter(|entry| self.selection.includes(entry)));
+        Some(match (before, after) {
+            (None, None) => return None,
+            (None, Some(new)) => WatchEvent::Change("ADDED", stored::json(resource, &new.item)),
+            (Some(_), Some(new)) => {
+                WatchEvent::Change("MODIFIED", stored::json(resource, &new.item))
+            }
+            (Some(old), None) => {
+                WatchEvent::Change("DELETED", stored::json_at(resource, &old.item, commit.revision))
+            }
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! What every request goes through, in order.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::Body;
+use axum::http::header::{HOST, ORIGIN};
+use axum::http::request::Parts;
+use axum::http::uri::{Authority, Uri};
+use axum::http::{Method, Request};
+use axum::response::Response;
+use bytes::Bytes;
+use openapi::go::quote;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tower::ServiceExt;
+
+use super::Config;
+use super::metrics::Metrics;
+use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
+use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, header, health};
+use crate::fixture::Controls;
+use crate::meta::options::Query;
+use crate::meta::selector::FieldSelector;
+use crate::meta::{ApiError, Verb};
+
+/// How long a request waits for a place among those in flight, which rides out a burst.
+const QUEUE_TIMEOUT: Duration = Duration::from_millis(250);
+
+pub struct Chain {
+    api: Arc<Api>,
+    auth: Arc<Auth>,
+    controls: Option<Arc<Controls>>,
+    router: Router,
+    metrics: Metrics,
+    in_flight: Semaphore,
+    checks_host: bool,
+}
+
+/// One request, and what has been learnt about it so far.
+struct Exchange {
+    head: Parts,
+    body: Body,
+    query: Query,
+    info: Option<ResourceInfo>,
+    reply: Reply,
+    user: Option<Arc<User>>,
+}
+
+impl Chain {
+    pub fn new(
+        config: &Config,
+        api: Arc<Api>,
+        auth: Arc<Auth>,
+        controls: Option<Arc<Controls>>,
+    ) -> Self {
+        let places =
+            Some(config.max_requests_in_flight).filter(|&places| places > 0).unwrap_or(usize::MAX);
+        Self {
+            router: endpoints::router(api.clone()),
+            metrics: Metrics::new(),
+            in_flight: Semaphore::new(places.min(Semaphore::MAX_PERMITS)),
+            checks_host: auth.is_open() && config.is_local(),
+            api,
+            auth,
+            controls,
+        }
+    }
+
+    /// Answers a request. `None` means to cut the connection instead.
+    pub async fn handle(&self, peer: &Peer, request: Request<Body>) -> Option<Response> {
+        let began = Instant::now();
+        let (head, body) = request.into_parts();
+        let query = Query::parse(head.uri.query().unwrap_or_default());
+        let (info, reply) = (
+            ResourceInfo::parse(&head.method, head.uri.path(), &query),
+            Reply::new(&head.headers, &query),
+        );
+        let mut exchange = Exchange { head, body, query, info, reply, user: None };
+        let response =
+            self.pass(peer, &mut exchange).await.unwrap_or_else(|error| Some(reply.error(&error)));
+        self.observe(
+            &exchange,
+            response.as_ref().map_or(0, |response| response.status().as_u16()),
+            began.elapsed(),
+        );
+        body::discard(exchange.body);
+        response
+    }
+
+    async fn pass(
+        &self,
+        peer: &Peer,
+        exchange: &mut Exchange,
+    ) -> Result<Option<Response>, ApiError> {
+        let Exchange { head, query, info, reply, .. } = exchange;
+        if self.checks_host {
+            check_host(head)?;
+        }
+        if info.is_none()
+            && let Some(response) = health::check(&self.api, head.uri.path(), query).await
+        {
+            return Ok(Some(response));
+        }
+        let user = &**exchange.user.insert(self.auth.authenticate(peer, &head.headers).await?);
+        self.authorize(user, head, query, info.as_ref()).await?;
+        let _place = self.take_place(head, info.as_ref()).await?;
+        let body = body::receive(&mut exchange.body).await?;
+
+        let Some(info) = info else {
+            return Ok(Some(self.serve_other(head, query, *reply, body).await));
+        };
+        let call = Call { info, query, headers: &head.headers, body, user, reply: *reply };
+        let answer = endpoints::serve(&self.api, &call);
+        Ok(match &self.controls {
+            Some(controls) => controls.intercept(&call, answer).await,
+            None => Some(answer.await),
+        })
+    }
+
+    async fn authorize(
+        &self,
+        user: &User,
+        head: &Parts,
+        query: &Query,
+        info: Option<&ResourceInfo>,
+    ) -> Result<(), ApiError> {
+        let path = head.uri.path();
+        let Some(info) = info else {
+            let verb = head.method.as_str().to_ascii_lowercase();
+            return Ok(self
+                .auth
+                .authorize(user, &Attributes { verb: &verb, path, resource: None })
+                .await?);
+        };
+        // A Role with resourceNames allows a list or a watch that selects one of them.
+        let selects = matches!(info.verb, Some(Verb::List | Verb::Watch)) && info.name.is_empty();
+        let selector =
+            selects.then(|| FieldSelector::parse(query.text("fieldSelector")).ok()).flatten();
+        let name = selector
+            .as_ref()
+            .and_then(|selector| selector.exact("metadata.name"))
+            .unwrap_or(&info.name);
+        let ResourceInfo { group, version, resource, subresource, namespace, .. } = info;
+        let attributes = |verb| Attributes {
+            verb,
+            path,
+            resource: Some(ResourceAttributes {
+                group,
+                version,
+                resource,
+                subresource,
+                namespace,
+                name,
+            }),
+        };
+        let subject = crate::meta::GroupName { group, name: resource };
+        let refuse = |refusal| match refusal {
+            Refusal::Forbidden(_) => ApiError::from(refusal).about(subject, name),
+            other => other.into(),
+        };
+        self.auth.authorize(user, &attributes(info.verb_name())).await.map_err(refuse)?;
+        // An apply of an object that doesn't exist is a create, and needs that right too.
+        if info.verb == Some(Verb::Patch)
+            && endpoints::would_create(&self.api, info, &head.headers).await
+        {
+            self.auth.authorize(user, &attributes("create")).await.map_err(refuse)?;
+        }
+        Ok(())
+    }
+
+    /// Watches would hold a place for ever, and a test must be able to clear a fault that fills them all.
+    async fn take_place(
+        &self,
+        head: &Parts,
+        info: Option<&ResourceInfo>,
+    ) -> Result<Option<SemaphorePermit<'_>>, ApiError> {
+        let exempt = match info {
+            Some(info) => info.verb == Some(Verb::Watch),
+            None => self.controls.is_some() && head.uri.path().starts_with("/fixture/"),
+        };
+        if exempt {
+            return Ok(None);
+        }
+        if let Ok(place) = self.in_flight.try_acquire() {
+            return Ok(Some(place));
+        }
+        let place = tokio::time::timeout(QUEUE_TIMEOUT, self.in_flight.acquire()).await;
+        place.map(Result::ok).map_err(|_| ApiError::generic(429).with_retry_after(1))
+    }
+
+    async fn serve_other(
+        &self,
+        head: &Parts,
+        query: &Query,
+        reply: Reply,
+        body: Bytes,
+    ) -> Response {
+        let path = head.uri.path().trim_end_matches('/');
+        if path == "/metrics" && head.method == Method::GET {
+            return self.metrics.respond(&self.api.registry);
+        }
+        if let Some((controls, name)) = self.controls.as_ref().zip(path.strip_prefix("/fixture/")) {
+            return controls
+                .serve(&head.method, name, query, &body, reply)
+                .await
+                .unwrap_or_else(|error| reply.error(&error));
+        }
+        let Ok(response) =
+            self.router.clone().oneshot(Request::from_parts(head.clone(), Body::empty())).await;
+        response
+    }
+
+    fn observe(&self, exchange: &Exchange, code: u16, duration: Duration) {
+        let Exchange { head, info, query, user, .. } = exchange;
+        self.metrics.count(&self.api.registry, &head.method, info.as_ref(), query, code, duration);
+        let field = |pick: fn(&ResourceInfo) -> &str| info.as_ref().map_or("", pick);
+        tracing::debug!(
+            user = user.as_ref().map_or("", |user| &user.name),
+            verb = info.as_ref().map_or(head.method.as_str(), |info| info.verb_name()),
+            resource = field(|info| &info.resource),
+            namespace = field(|info| &info.namespace),
+            name = field(|info| &info.name),
+            path = head.uri.path(),
+            code,
+            duration_ms = duration.as_micros() as f64 / 1000.0,
+            "request"
+        );
+    }
+}
+
+/// Keeps web pages out of a server that asks for no credentials. One can get at loopback by DNS
+/// rebinding, which shows in `Host`, or by a blind POST, which shows in `Origin`.
+fn check_host(head: &Parts) -> Result<(), ApiError> {
+    let host = head.uri.authority().map_or_else(|| header(&head.headers, &HOST), Authority::as_str);
+    let absent = host.is_empty() && head.headers.get(HOST).is_none();
+    if !absent && !host.parse().is_ok_and(|authority: Authority| is_loopback(authority.host())) {
+        return Err(ApiError::new(
+            403,
+            format!("the Host header {} is not a loopback name such as localhost", quote(host)),
+        ));
+    }
+    let origin = header(&head.headers, &ORIGIN);
+    if !origin.is_empty()
+        && !origin
+            .parse()
+            .is_ok_and(|uri: Uri| uri.scheme().is_some() && uri.host().is_some_and(is_loopback))
+    {
+        return Err(ApiError::new(
+            403,
+            format!("the Origin header {} is not a loopback name such as localhost", quote(origin)),
+        ));
+    }
+    Ok(())
+}
+
+fn is_loopback(host: &str) -> bool {
+    let name = host.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+    name == "localhost"
+        || name.ends_with(".localhost")
+        || name.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Unauthenticated => Self::generic(401),
+            Refusal::Forbidden(message) => Self::new(403, message).with_causes([]),
+            Refusal::Unavailable(message) => Self::new(503, message),
+        }
+    }
+}

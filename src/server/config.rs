@@ -1,0 +1,91 @@
+//! All that a server can be told, and which combinations make sense.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use storage::Location;
+
+use crate::cluster;
+use crate::controllers::Operator;
+use crate::manifest::Document;
+
+/// Where the serving certificate comes from.
+pub enum Tls {
+    Files {
+        certificate: PathBuf,
+        key: PathBuf,
+    },
+    /// Made here, with a token, and kept with the data.
+    SelfSigned,
+    /// Made for a Service, and kept in the cluster.
+    Service(cluster::Service),
+}
+
+pub struct Config {
+    pub listen: SocketAddr,
+    pub location: Location,
+    pub documents: Vec<Document>,
+    /// Without one there is no admission and no reconciler.
+    pub operator: Option<Operator>,
+    pub event_ttl: Duration,
+    pub fixture: bool,
+    pub max_requests_in_flight: usize,
+    pub tls: Option<Tls>,
+    pub token_file: Option<PathBuf>,
+    pub client_ca_file: Option<PathBuf>,
+    pub allow_insecure_remote: bool,
+    pub cluster: Option<cluster::Client>,
+    /// The only groups to serve.
+    pub groups: Option<Vec<String>>,
+}
+
+impl Default for Config {
+    /// A private server: in memory, on a free loopback port.
+    fn default() -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            location: Location::Memory,
+            documents: Vec::new(),
+            operator: Some(Operator::default()),
+            event_ttl: Duration::from_secs(3600),
+            fixture: false,
+            max_requests_in_flight: 600,
+            tls: None,
+            token_file: None,
+            client_ca_file: None,
+            allow_insecure_remote: false,
+            cluster: None,
+            groups: None,
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn is_local(&self) -> bool {
+        self.listen.ip().to_canonical().is_loopback()
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        let authenticates = self.token_file.is_some()
+            || self.client_ca_file.is_some()
+            || self.cluster.is_some()
+            || matches!(self.tls, Some(Tls::SelfSigned));
+        if !self.is_local() && (self.tls.is_none() || !authenticates) {
+            if !self.allow_insecure_remote {
+                return Err(format!(
+                    "{} is not a loopback address, so it needs TLS and authentication (try --tls), or --insecure-allow-remote",
+                    self.listen
+                ));
+            }
+            tracing::warn!(
+                "--insecure-allow-remote: serving on {} without both TLS and authentication",
+                self.listen
+            );
+        }
+        if self.client_ca_file.is_some() && self.tls.is_none() {
+            return Err("--client-ca-file needs TLS: add --tls, or --tls-cert-file and --tls-private-key-file".into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Accepts connections and speaks HTTP/1.1 or HTTP/2 on them.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::server::conn::auto;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::chain::Chain;
+use crate::auth::Peer;
+use crate::tls::Acceptor;
+
+/// Room for a thousand watchers that connect at once.
+const BACKLOG: u32 = 4096;
+/// For the first byte, and for each request's headers. It also ends an idle connection.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+const PING_INTERVAL: Duration = Duration::from_secs(30);
+const MAX_STREAMS: u32 = 1000;
+const MAX_HEADER_BYTES: u32 = 256 << 10;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let two servers share the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+/// Accepts until `stopping`, and returns the connections that are still open then.
+pub async fn serve(
+    socket: TcpListener,
+    acceptor: Option<Acceptor>,
+    chain: Arc<Chain>,
+    stopping: CancellationToken,
+) -> JoinSet<()> {
+    let mut connections = JoinSet::new();
+    loop {
+        tokio::select! {
+            () = stopping.cancelled() => return connections,
+            Some(_) = connections.join_next() => {}
+            accepted = socket.accept() => match accepted {
+                Ok((tcp, _)) => {
+                    let connection = Connection { chain: chain.clone(), stopping: stopping.child_token() };
+                    connections.spawn(connection.run(tcp, acceptor.clone()));
+                }
+                Err(error) => {
+                    // Most likely out of file descriptors, which only waiting can mend.
+                    tracing::warn!(%error, "cannot accept a connection");
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            },
+        }
+    }
+}
+
+struct Connection {
+    chain: Arc<Chain>,
+    stopping: CancellationToken,
+}
+
+impl Connection {
+    async fn run(self, tcp: TcpStream, acceptor: Option<Acceptor>) {
+        let _ = tcp.set_nodelay(true);
+        if let Some(acceptor) = acceptor {
+            match self.stopping.run_until_cancelled(acceptor.accept(tcp)).await {
+                Some(Ok((tls, peer))) => {
+                    let http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
+                    self.speak(tls, http2, peer).await;
+                }
+                Some(Err(error)) => tracing::debug!(%error, "a TLS handshake failed"),
+                None => {}
+            }
+            return;
+        }
+        let mut start = [0; 3];
+        let peeked = tokio::time::timeout(HEADER_TIMEOUT, tcp.peek(&mut start));
+        if let Some(Ok(Ok(_))) = self.stopping.run_until_cancelled(peeked).await {
+            self.speak(tcp, &start == b"PRI", Peer::default()).await;
+        }
+    }
+
+    async fn speak(
+        self,
+        io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        http2: bool,
+        peer: Peer,
+    ) {
+        let mut builder = auto::Builder::new(TokioExecutor::new());
+        builder
+            .http1()
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIMEOUT)
+            .max_buf_size(MAX_HEADER_BYTES as usize);
+        builder
+            .http2()
+            .timer(TokioTimer::new())
+            .keep_alive_interval(PING_INTERVAL)
+            .max_concurrent_streams(MAX_STREAMS)
+            .max_header_list_size(MAX_HEADER_BYTES);
+        let builder = if http2 { builder.http2_only() } else { builder.http1_only() };
+
+        let cut = CancellationToken::new();
+        let shared = Arc::new((self.chain, peer, cut.clone()));
+        let service = service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
+            let shared = shared.clone();
+            Box::pin(async move {
+                let (chain, peer, cut) = &*shared;
+                chain.handle(peer, request.map(axum::body::Body::new)).await.ok_or_else(|| {
+                    cut.cancel();
+                    io::Error::other("a fault rule dropped the response")
+                })
+            })
+        });
+        let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(io), service));
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => {}
+            () = cut.cancelled() => {}
+            () = self.stopping.cancelled() => {
+                connection.as_mut().graceful_shutdown();
+                let _ = connection.await;
+            }
+        }
+    }
+}

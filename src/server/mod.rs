@@ -1,0 +1,133 @@
+//! Puts a server together, and takes it apart again.
+
+mod chain;
+mod config;
+mod kubeconfig;
+mod listener;
+mod metrics;
+mod security;
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use storage::{Limits, Location};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use self::chain::Chain;
+pub use self::config::{Config, Tls};
+pub use self::kubeconfig::write_private;
+use self::security::Security;
+use crate::controllers::{self, Controllers};
+use crate::endpoints::Api;
+use crate::fixture::Controls;
+use crate::registry::{self, Registry, Store};
+use crate::{BoxError, load};
+
+/// A running server. Dropping it ends its tasks at once; [`Server::stop`] is the gentle way.
+pub struct Server {
+    pub url: String,
+    /// A kubeconfig for this server, as YAML.
+    pub kubeconfig: String,
+    pub controls: Option<Arc<Controls>>,
+    registry: Arc<Registry>,
+    stopping: CancellationToken,
+    /// One task, which hands over the open connections when it ends.
+    listener: JoinSet<JoinSet<()>>,
+    background: JoinSet<()>,
+}
+
+impl Server {
+    /// Returns once the server answers requests.
+    pub async fn start(config: Config) -> Result<Self, BoxError> {
+        config.check()?;
+        // The port comes first: if it is busy, no data directory has been made for nothing.
+        let socket = listener::bind(config.listen)
+            .map_err(|error| format!("cannot listen on {}: {error}", config.listen))?;
+        let store = Store::open(config.location.clone(), Limits::default()).await?;
+        let started = Self::assemble(config, socket, store.clone()).await;
+        if started.is_err() {
+            store.close().await;
+        }
+        started
+    }
+
+    async fn assemble(
+        mut config: Config,
+        socket: tokio::net::TcpListener,
+        store: Store,
+    ) -> Result<Self, BoxError> {
+        let address = reachable(socket.local_addr()?);
+        let groups = config.groups.clone();
+        let settings = registry::Settings {
+            admission: config.operator.is_some(),
+            groups,
+            cluster: config.cluster.clone(),
+        };
+        let registry = Arc::new(Registry::new(store, settings));
+        let mut background = JoinSet::new();
+        let documents = std::mem::take(&mut config.documents);
+        let fill = async {
+            registry.seed().await?;
+            load::strictly(&registry, documents, load::Mode::Load).await
+        };
+        let (_, security) =
+            tokio::try_join!(fill, Security::new(&config, address, &mut background))?;
+        let url =
+            format!("{}://{address}", if security.acceptor.is_some() { "https" } else { "http" });
+        let kubeconfig =
+            kubeconfig::render(&url, security.ca_pem.as_deref(), security.token.as_deref());
+
+        let stopping = CancellationToken::new();
+        let api = Arc::new(Api::new(registry.clone(), address.to_string(), stopping.clone()));
+        let settings = controllers::Settings {
+            operator: config.operator.clone(),
+            event_ttl: config.event_ttl,
+            cluster: config.cluster.clone(),
+        };
+        let controllers = Arc::new(Controllers::new(registry.clone(), settings));
+        let controls =
+            config.fixture.then(|| Arc::new(Controls::new(api.clone(), controllers.clone())));
+        let follower = registry.clone();
+        background.spawn(async move { follower.follow_definitions().await });
+        background.spawn(async move { controllers.run().await });
+
+        let chain = Arc::new(Chain::new(&config, api, security.auth, controls.clone()));
+        let mut listener = JoinSet::new();
+        listener.spawn(listener::serve(socket, security.acceptor, chain, stopping.clone()));
+        Ok(Self { url, kubeconfig, controls, registry, stopping, listener, background })
+    }
+
+    /// Ends the watches, gives other requests `grace` to finish, and releases the port and the store.
+    pub async fn stop(mut self, grace: Duration) {
+        self.stopping.cancel();
+        if let Some(Ok(mut connections)) = self.listener.join_next().await {
+            let _ = tokio::time::timeout(grace, async {
+                while connections.join_next().await.is_some() {}
+            })
+            .await;
+            connections.shutdown().await;
+        }
+        self.background.shutdown().await;
+        self.registry.store().close().await;
+    }
+}
+
+/// An address to give to clients on this machine.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
+}
+
+/// A registry with no server around it, for the commands that work on a store directly.
+pub async fn open_registry(location: Location, admission: bool) -> Result<Registry, BoxError> {
+    let store = Store::open(location, Limits::default()).await?;
+    Ok(Registry::new(store, registry::Settings { admission, ..registry::Settings::default() }))
+}
