@@ -26,12 +26,11 @@ impl<'a> Namespaces<'a> {
     pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
         let mut terminating = self.terminating.lock();
         let name = commit.key.strip_prefix(PREFIX);
-        match (name, &commit.after) {
-            (Some(name), Some(entry)) if entry.item.is_deleting() => {
-                drop(terminating.insert(name.into()))
-            }
-            (Some(name), _) => drop(terminating.remove(name)),
-            (None, _) => {}
+        if let Some(name) = name {
+            match commit.after.as_ref().is_some_and(|entry| entry.item.is_deleting()) {
+                true => terminating.insert(name.into()),
+                false => terminating.remove(name),
+            };
         }
         if let Some(name) = terminating.get(name.unwrap_or(name_in_key(&commit.key).0)) {
             queue.add(Job::EmptyNamespace(name.clone()));
