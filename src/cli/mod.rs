@@ -31,9 +31,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve the API (the default)
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Run a command against a private server in memory
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Check manifests, with no server running
     Validate(validate::Args),
     /// Turn Tanzu autoscaler settings into OpenShift's objects, or back
@@ -47,9 +47,9 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let outcome = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-        Command::Serve(args) => block_on(serve::run(args)),
-        Command::Run(args) => block_on(run::run(args)),
+    let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
+        Command::Serve(args) => block_on(serve::run(*args)),
+        Command::Run(args) => block_on(run::run(*args)),
         Command::Validate(args) => block_on(validate::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Import(args) => block_on(import::run(args)),

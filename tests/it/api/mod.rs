@@ -1,0 +1,1 @@
+//! The parts of the API that a transcript can't show.

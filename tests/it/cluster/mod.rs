@@ -1,0 +1,1 @@
+//! Core kinds, garbage collection and namespace deletion.

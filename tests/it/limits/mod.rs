@@ -1,0 +1,1 @@
+//! What happens past each limit.

@@ -1,0 +1,1 @@
+//! TLS, authentication, logs and metrics.
