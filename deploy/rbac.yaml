@@ -104,7 +104,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [get, create, patch]
 ---
 # Bound only where the reconciler works. Keep it in step with --operator-namespace.
 apiVersion: rbac.authorization.k8s.io/v1
