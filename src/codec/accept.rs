@@ -27,6 +27,9 @@ impl<'a> Clause<'a> {
     }
 
     pub fn format(&self) -> Option<Format> {
+        if self.parameter("stream").is_some_and(|stream| !matches!(stream, "" | "watch")) {
+            return None;
+        }
         match self.media_type {
             "application/json" | "application/*" | "*/*" | "*" => Some(Format::Json),
             "application/yaml" => Some(Format::Yaml),
@@ -36,9 +39,18 @@ impl<'a> Clause<'a> {
 
     /// The group, version and kind that the answer should be converted to.
     pub fn conversion(&self) -> Option<(&'a str, &'a str, &'a str)> {
-        let [group, version, kind] = ["g", "v", "as"].map(|name| self.parameter(name));
-        group.or(version).or(kind)?;
-        Some((group.unwrap_or_default(), version.unwrap_or_default(), kind.unwrap_or_default()))
+        let parts = ["g", "v", "as"].map(|name| self.parameter(name).unwrap_or_default());
+        (parts != [""; 3]).then_some(parts.into())
+    }
+
+    /// The format, if the clause asks for no conversion.
+    pub fn plain_format(&self) -> Option<Format> {
+        self.format().filter(|_| self.conversion().is_none())
+    }
+
+    /// Whether every parameter has a value, as those of a `Content-Type` must.
+    pub fn is_well_formed(&self) -> bool {
+        self.parameters.split(';').all(|pair| pair.contains('=') || pair.trim().is_empty())
     }
 
     fn quality(&self) -> f32 {

@@ -14,15 +14,18 @@ pub const GO_MAP: &str = "map[string]interface {}";
 
 /// What Go's decoder says when `found` can't be a `go_type`.
 pub fn type_mismatch(found: &Value, go_type: &str) -> String {
-    let found = match found {
+    format!("json: cannot unmarshal {} into Go value of type {go_type}", type_name(found))
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
         Value::Null => "null",
         Value::Bool(_) => "bool",
         Value::Number(_) => "number",
         Value::String(_) => "string",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
-    };
-    format!("json: cannot unmarshal {found} into Go value of type {go_type}")
+    }
 }
 
 pub fn hex(bytes: &[u8]) -> String {

@@ -7,7 +7,7 @@
 use serde_json::{Map, Value};
 
 use super::json::{MAX_DEPTH, depth};
-use super::type_mismatch;
+use super::{type_mismatch, type_name};
 use crate::meta::ApiError;
 
 const MAX_OPERATIONS: usize = 10_000;
@@ -65,6 +65,16 @@ impl JsonPatch {
         };
         if let Some(other) = operations.iter().find(|each| !each.is_object() && !each.is_null()) {
             return Err(malformed(other, "handlers.jsonPatchOp"));
+        }
+        for field in ["op", "path", "from"] {
+            let mut values = operations.iter().map(|operation| &operation[field]);
+            if let Some(other) = values.find(|each| !each.is_string() && !each.is_null()) {
+                let place = format!("Go struct field jsonPatchOp.{field} of type string");
+                return Err(ApiError::bad_request(format!(
+                    "error decoding patch: json: cannot unmarshal {} into {place}",
+                    type_name(other)
+                )));
+            }
         }
         if operations.len() > MAX_OPERATIONS {
             let count = operations.len();

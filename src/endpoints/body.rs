@@ -9,6 +9,7 @@ use openapi::builtin::{self, BuiltinType, ProtobufError};
 use openapi::go::quote;
 use serde_json::Value;
 
+use super::reply::{JSON, PROTOBUF, YAML};
 use crate::catalog::{Resource, split_api_version};
 use crate::codec::accept::Clause;
 use crate::codec::json::{self, Decoded};
@@ -17,12 +18,11 @@ use crate::codec::{GO_MAP, hex, type_mismatch, yaml};
 use crate::kinds::Shape;
 use crate::meta::options::{Query, SentDeleteOptions};
 use crate::meta::{ApiError, Object};
-use crate::registry::{Change, Patch};
+use crate::registry::{Change, Patch, identify};
 
 const MAX_BYTES: usize = 3 << 20;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const JSON_PATCH: &str = "application/json-patch+json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
@@ -69,8 +69,30 @@ pub fn discard(mut body: Body) {
     }
 }
 
-pub fn media_type(content_type: &str) -> String {
-    Clause::parse(content_type).media_type.to_ascii_lowercase()
+/// How the body of a create, an update or a delete is written.
+#[derive(Clone, Copy)]
+pub enum Encoding {
+    Json,
+    Yaml,
+    Protobuf,
+}
+
+impl Encoding {
+    pub fn of(content_type: &str) -> Result<Self, ApiError> {
+        let clause = Clause::parse(content_type);
+        let known =
+            [("", Self::Json), (JSON, Self::Json), (YAML, Self::Yaml), (PROTOBUF, Self::Protobuf)];
+        let found = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(clause.media_type));
+        match found {
+            Some(&(_, encoding)) if clause.is_well_formed() => Ok(encoding),
+            _ => Err(unsupported(&[JSON, YAML, PROTOBUF])),
+        }
+    }
+}
+
+/// The type of a patch. Unlike other media types, it must be spelled exactly.
+pub fn patch_type(content_type: &str) -> &str {
+    content_type.split_once(';').map_or(content_type, |(media_type, _)| media_type)
 }
 
 fn unsupported(accepted: &[&str]) -> ApiError {
@@ -84,47 +106,62 @@ fn unsupported(accepted: &[&str]) -> ApiError {
 }
 
 /// Parses the body of a create or an update.
-pub fn object(form: &Resource, media_type: &str, body: &[u8]) -> Result<Decoded, ApiError> {
+pub fn object(form: &Resource, encoding: Encoding, body: &[u8]) -> Result<Decoded, ApiError> {
+    let kind = &form.kind;
     let r#type = match form.shape() {
         Shape::Builtin(r#type) => Some(r#type),
         Shape::Custom(_) => None,
     };
-    parse(&form.kind, r#type, media_type, body)
+    let identified = parse(r#type, encoding, body).and_then(|mut decoded| {
+        identify(form, &mut decoded.value, Some(body)).map_err(Unreadable::Document)?;
+        Ok(decoded)
+    });
+    identified.map_err(|fault| {
+        ApiError::bad_request(match fault {
+            Unreadable::Document(why) => format!(
+                "the object provided is unrecognized (must be of type {kind}): {why} ({})",
+                summary(body)
+            ),
+            Unreadable::Message { sent, why } => {
+                format!("{sent} cannot be handled as a {kind}: {why}")
+            }
+        })
+    })
+}
+
+/// Why a body can't be parsed.
+enum Unreadable {
+    /// It doesn't get as far as saying what it is.
+    Document(String),
+    /// A protobuf message that names its kind and version.
+    Message { sent: String, why: String },
 }
 
 fn parse(
-    kind: &str,
     r#type: Option<&'static BuiltinType>,
-    media_type: &str,
+    encoding: Encoding,
     body: &[u8],
-) -> Result<Decoded, ApiError> {
-    let unrecognized = |why: String| {
-        ApiError::bad_request(format!(
-            "the object provided is unrecognized (must be of type {kind}): {why} ({})",
-            summary(body)
-        ))
-    };
-    match (media_type, r#type) {
-        ("" | "application/json", _) => json::decode(body).map_err(|error| {
-            unrecognized(format!("couldn't get version/kind; json parse error: {error}"))
+) -> Result<Decoded, Unreadable> {
+    use Unreadable::{Document, Message};
+    match (encoding, r#type) {
+        (Encoding::Json, _) => json::decode(body).map_err(|error| {
+            Document(format!("couldn't get version/kind; json parse error: {error}"))
         }),
-        ("application/yaml", _) => {
-            yaml::decode(body).map_err(|error| unrecognized(error.to_string()))
+        (Encoding::Yaml, _) => yaml::decode(body).map_err(|error| Document(error.to_string())),
+        (Encoding::Protobuf, None) => {
+            Err(Document("a custom kind has no protobuf form, so send JSON or YAML".into()))
         }
-        (PROTOBUF, None) => {
-            Err(unrecognized("a custom kind has no protobuf form, so send JSON or YAML".into()))
-        }
-        (PROTOBUF, Some(r#type)) => match builtin::decode_protobuf(body, r#type) {
+        (Encoding::Protobuf, Some(r#type)) => match builtin::decode_protobuf(body, r#type) {
             Ok(value) => Ok(Decoded { value, duplicates: Vec::new() }),
-            Err(ProtobufError::Envelope(why)) => Err(unrecognized(why.to_string())),
-            Err(ProtobufError::Message { api_version, kind: sent, cause }) => {
+            Err(ProtobufError::Envelope(why)) => Err(Document(why.to_string())),
+            Err(ProtobufError::Message { api_version, kind, cause }) => {
                 let version = quote(split_api_version(&api_version).1);
-                Err(ApiError::bad_request(format!(
-                    "{sent} in version {version} cannot be handled as a {kind}: {cause}"
-                )))
+                Err(Message {
+                    sent: format!("{kind} in version {version}"),
+                    why: cause.to_string(),
+                })
             }
         },
-        _ => Err(unsupported(&["application/json", "application/yaml", PROTOBUF])),
     }
 }
 
@@ -142,25 +179,31 @@ fn summary(body: &[u8]) -> String {
     }
 }
 
-/// The options of a delete. If there is a body, the query is ignored.
+/// The options of a delete. If there is a body, the query is ignored. A malformed body gets a 500,
+/// as it does upstream.
 pub fn delete_options(
     query: &Query,
-    media_type: &str,
+    content_type: &str,
     body: &[u8],
 ) -> Result<SentDeleteOptions, ApiError> {
     if body.is_empty() {
         return SentDeleteOptions::parse(query);
     }
     let r#type = builtin::delete_options();
-    let mut options = parse("DeleteOptions", Some(r#type), media_type, body)?.value;
+    let mut options = match parse(Some(r#type), Encoding::of(content_type)?, body) {
+        Ok(decoded) => decoded.value,
+        Err(Unreadable::Document(why) | Unreadable::Message { why, .. }) => {
+            return Err(ApiError::unclassified(why));
+        }
+    };
     if !matches!(options.kind(), "" | "DeleteOptions") {
-        return Err(ApiError::bad_request(format!(
+        return Err(ApiError::unclassified(format!(
             "the body of a delete must be DeleteOptions, not {}",
             quote(options.kind())
         )));
     }
-    r#type.normalize(&mut options).map_err(|error| ApiError::bad_request(error.to_string()))?;
-    serde_json::from_value(options).map_err(|error| ApiError::bad_request(error.to_string()))
+    r#type.normalize(&mut options).map_err(|error| ApiError::unclassified(error.to_string()))?;
+    serde_json::from_value(options).map_err(|error| ApiError::unclassified(error.to_string()))
 }
 
 pub fn check_patch_type(resource: &Resource, media_type: &str) -> Result<(), ApiError> {
@@ -208,9 +251,9 @@ pub fn patch(media_type: &str, body: &[u8]) -> Result<Change, ApiError> {
 
 /// A body of any kind as JSON, for the request log. What can't be parsed stays text.
 pub fn as_json(content_type: &str, body: &[u8]) -> Value {
-    let parsed = match media_type(content_type).as_str() {
+    let parsed = match Clause::parse(content_type).media_type.to_ascii_lowercase().as_str() {
         PROTOBUF => builtin::decode_protobuf(body, builtin::delete_options()).ok(),
-        "application/yaml" | APPLY_PATCH => yaml::decode(body).ok().map(|decoded| decoded.value),
+        YAML | APPLY_PATCH => yaml::decode(body).ok().map(|decoded| decoded.value),
         _ => json::decode(body).ok().map(|decoded| decoded.value),
     };
     parsed.unwrap_or_else(|| String::from_utf8_lossy(body).into())

@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
-use axum::http::header::{ACCEPT, CONTENT_TYPE, VARY};
-use axum::http::{HeaderMap, HeaderValue};
-use axum::response::Response;
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, VARY};
+use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::Api;
-use super::reply::{Reply, header, page_not_found};
+use super::reply::{
+    JSON, PROTOBUF, Reply, YAML, header, not_acceptable, page_not_found, unless_known,
+};
 use crate::catalog::{Catalog, discovery};
 use crate::codec::accept::{self, Format};
+use crate::codec::fingerprint;
 use crate::meta::ApiError;
 
 const AGGREGATED: [(&str, &str); 2] = [
@@ -75,14 +78,15 @@ pub async fn version() -> Response {
 
 pub async fn core_root(State(api): Shared, reply: Reply, headers: HeaderMap) -> Response {
     let catalog = api.fresh_catalog().await;
-    aggregated(&catalog, true, reply, &headers)
-        .unwrap_or_else(|| reply.value(200, &discovery::core_versions(&catalog, &api.address)))
+    aggregated(&catalog, true, reply, &headers).unwrap_or_else(|| {
+        plain(reply, &headers, &discovery::core_versions(&catalog, &api.address))
+    })
 }
 
 pub async fn root(State(api): Shared, reply: Reply, headers: HeaderMap) -> Response {
     let catalog = api.fresh_catalog().await;
     aggregated(&catalog, false, reply, &headers)
-        .unwrap_or_else(|| reply.value(200, &discovery::group_list(&catalog)))
+        .unwrap_or_else(|| plain(reply, &headers, &discovery::group_list(&catalog)))
 }
 
 /// The aggregated document, for a client that asks for it.
@@ -101,35 +105,54 @@ fn aggregated(
             AGGREGATED.into_iter().find(offered).filter(|_| clause.format() == Some(Format::Json))
         })?;
     let document = discovery::aggregated(catalog, core, &format!("apidiscovery.k8s.io/{version}"));
-    let mut response = Reply { format: Format::Json, ..reply }.value(200, &document);
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
-    response.headers_mut().insert(VARY, HeaderValue::from_static("Accept"));
-    Some(response)
+    let json = document.to_string();
+    let response = unless_known(headers, &fingerprint(json.as_bytes()), || {
+        let response = Reply { format: Format::Json, ..reply }.json(200, json.into());
+        ([(CONTENT_TYPE, media_type)], response).into_response()
+    });
+    Some(([(VARY, "Accept"), (CACHE_CONTROL, "public")], response).into_response())
 }
 
 pub async fn core_resources(
     State(api): Shared,
     reply: Reply,
+    headers: HeaderMap,
     Path(version): Path<String>,
 ) -> Response {
     match discovery::resource_list(&api.registry.catalog(), "", &version) {
-        Some(list) => reply.value(200, &list),
+        Some(list) => plain(reply, &headers, &list),
         None => reply.error(&ApiError::generic(404)),
     }
 }
 
-pub async fn group(State(api): Shared, reply: Reply, Path(group): Path<String>) -> Response {
-    found(reply, discovery::group(&*api.fresh_catalog().await, &group))
+pub async fn group(
+    State(api): Shared,
+    reply: Reply,
+    headers: HeaderMap,
+    Path(group): Path<String>,
+) -> Response {
+    found(reply, &headers, discovery::group(&*api.fresh_catalog().await, &group))
 }
 
 pub async fn resources(
     State(api): Shared,
     reply: Reply,
+    headers: HeaderMap,
     Path((group, version)): Path<(String, String)>,
 ) -> Response {
-    found(reply, discovery::resource_list(&*api.fresh_catalog().await, &group, &version))
+    found(reply, &headers, discovery::resource_list(&*api.fresh_catalog().await, &group, &version))
 }
 
-fn found(reply: Reply, document: Option<Value>) -> Response {
-    document.map_or_else(page_not_found, |document| reply.value(200, &document))
+fn found(reply: Reply, headers: &HeaderMap, document: Option<Value>) -> Response {
+    document.map_or_else(page_not_found, |document| plain(reply, headers, &document))
+}
+
+/// A document that has no other views. Go's clients read JSON even if they asked for protobuf.
+fn plain(reply: Reply, headers: &HeaderMap, document: &Value) -> Response {
+    let clauses = accept::clauses(header(headers, &ACCEPT));
+    if clauses.iter().any(|each| each.plain_format().is_some() || each.media_type == PROTOBUF) {
+        reply.value(200, document)
+    } else {
+        reply.error(&not_acceptable(&[JSON, YAML, PROTOBUF]))
+    }
 }

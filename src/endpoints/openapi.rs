@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
-use axum::http::header::{ACCEPT, CACHE_CONTROL, ETAG, IF_NONE_MATCH, LOCATION};
+use axum::http::header::{ACCEPT, CACHE_CONTROL, LOCATION, VARY};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use bytes::Bytes;
 
 use super::Api;
-use super::reply::{JSON, header, respond};
+use super::reply::{JSON, header, respond, unless_known};
 use crate::catalog::documents::Documents;
 use crate::codec::accept::{self, Format};
 use crate::meta::options::Query;
@@ -32,18 +31,18 @@ impl Api {
     }
 }
 
-pub async fn v2(State(api): State<Arc<Api>>, headers: HeaderMap) -> Response {
-    let documents = api.documents().await;
-    for clause in accept::clauses(header(&headers, &ACCEPT)) {
+pub async fn v2(State(api): State<Arc<Api>>, headers: HeaderMap) -> impl IntoResponse {
+    ([(VARY, "Accept")], v2_as_accepted(&*api.documents().await, &headers))
+}
+
+fn v2_as_accepted(documents: &Documents, headers: &HeaderMap) -> Response {
+    for clause in accept::clauses(header(headers, &ACCEPT)) {
         if [V2_PROTOBUF, V2_PROTOBUF_OLD_NAME].contains(&clause.media_type) {
-            return unless_known(
-                &headers,
-                &format!("{}-protobuf", documents.hash()),
-                V2_PROTOBUF,
-                || documents.v2_protobuf(),
-            );
+            return unless_known(headers, &format!("{}-protobuf", documents.hash()), || {
+                respond(200, V2_PROTOBUF, documents.v2_protobuf())
+            });
         } else if clause.format() == Some(Format::Json) {
-            return unless_known(&headers, &documents.hash(), JSON, || documents.v2());
+            return unless_known(headers, &documents.hash(), || respond(200, JSON, documents.v2()));
         }
     }
     StatusCode::NOT_ACCEPTABLE.into_response()
@@ -71,24 +70,9 @@ pub async fn v3(
         )
             .into_response();
     }
-    let mut response = unless_known(&headers, hash, JSON, || document);
+    let mut response = unless_known(&headers, hash, || respond(200, JSON, document));
     if query.get("hash").is_some() {
         response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("public, immutable"));
     }
     response
-}
-
-/// The document, or a 304 if the client has it.
-fn unless_known(
-    headers: &HeaderMap,
-    hash: &str,
-    media_type: &'static str,
-    document: impl FnOnce() -> Bytes,
-) -> Response {
-    let tag = format!("\"{hash}\"");
-    let response = match header(headers, &IF_NONE_MATCH) == tag {
-        true => StatusCode::NOT_MODIFIED.into_response(),
-        false => respond(200, media_type, document()),
-    };
-    ([(ETAG, tag)], response).into_response()
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use openapi::go::quote;
 use serde_json::{Value, json};
 
-use super::reply::{JSON, Reply, respond};
+use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable, respond};
 use crate::catalog::Resource;
 use crate::codec::accept::{self, Clause};
 use crate::meta::options::Query;
@@ -54,40 +54,54 @@ impl Renderer {
             };
             Some((clause.format()?, view, meta_version))
         };
-        let (format, view, meta_version) =
-            accept::clauses(accept).iter().find_map(offer).ok_or_else(|| {
-                not_acceptable(
-                    "application/json, application/yaml, application/vnd.kubernetes.protobuf",
-                )
-            })?;
-        let include_object = query.text("includeObject");
-        if view == View::Table && !matches!(include_object, "" | "Metadata" | "Object" | "None") {
-            return Err(ApiError::bad_request(format!(
-                "Unable to convert to Table as requested: includeObject: Invalid value: {}: must be 'Metadata', 'Object', 'None', or empty",
-                quote(include_object)
-            )));
-        }
+        let (format, view, meta_version) = accept::clauses(accept)
+            .iter()
+            .find_map(offer)
+            .ok_or_else(|| not_acceptable(&[JSON, YAML, PROTOBUF]))?;
         let (reply, resource) = (Reply { format, ..reply }, resource.clone());
         Ok(Self {
             reply,
             resource,
             view,
             meta_version,
-            include_object: include_object.into(),
+            include_object: query.text("includeObject").into(),
             omit_columns: false,
         })
     }
 
-    /// Refuses a view that doesn't suit the answer, before anything is written.
+    /// Refuses a view that doesn't suit the answer. As upstream, a write has happened by then.
     pub fn check_fits(&self, is_list: bool) -> Result<(), ApiError> {
+        let include_object = self.include_object.as_str();
         match (self.view, is_list) {
-            (View::Metadata, true) => Err(ApiError::new(
-                406,
-                "you requested PartialObjectMetadata, but the requested object is a list",
-            )),
+            (View::Table, _) if !matches!(include_object, "" | "Metadata" | "Object" | "None") => {
+                Err(ApiError::bad_request(format!(
+                    "Unable to convert to Table as requested: includeObject: Invalid value: {}: must be 'Metadata', 'Object', 'None', or empty",
+                    quote(include_object)
+                )))
+            }
+            (View::Metadata, true) => {
+                let list = match self.resource.is_custom() {
+                    true => "*unstructured.UnstructuredList",
+                    false => &self.resource.list_kind,
+                };
+                let message = format!(
+                    "you requested PartialObjectMetadata, but the requested object is a list ({list})"
+                );
+                Err(ApiError::new(406, message))
+            }
             (View::MetadataList, false) => Err(ApiError::unclassified("content is not a list")),
             _ => Ok(()),
         }
+    }
+
+    /// The answer that holds one object.
+    pub fn one(&self, code: u16, json: Bytes) -> Result<Response, ApiError> {
+        self.check_fits(false).map(|()| self.reply.json(code, self.object(json)))
+    }
+
+    /// The answer that holds a list.
+    pub fn many(self, page: Page) -> Result<Response, ApiError> {
+        self.check_fits(true).map(|()| self.list(page))
     }
 
     pub fn object(&self, json: Bytes) -> Bytes {
@@ -97,8 +111,8 @@ impl Renderer {
             View::Metadata | View::MetadataList => self.metadata_of(parse()),
             View::Table => {
                 let object = parse();
-                let mut table =
-                    self.table_head(json!({"resourceVersion": object.resource_version()}));
+                let mut table = self.table_head(json!({}));
+                table.copy_from(&object, &["metadata", "resourceVersion"]);
                 table.set(&["rows"], [self.row(object)]);
                 table
             }
@@ -113,7 +127,7 @@ impl Renderer {
         self.object(crate::registry::encode(&self.resource, &mut object))
     }
 
-    pub fn list(self, page: Page) -> Response {
+    fn list(self, page: Page) -> Response {
         let reply = self.reply;
         let mut chunks = self.list_chunks(page).peekable();
         let first = chunks.next().unwrap_or_default();
@@ -225,10 +239,6 @@ impl Renderer {
         partial.set(&["metadata"], object.unset(&["metadata"]));
         partial
     }
-}
-
-pub fn not_acceptable(accepted: &str) -> ApiError {
-    ApiError::new(406, format!("only the following media types are accepted: {accepted}"))
 }
 
 fn view_named(kind: &str) -> Option<View> {

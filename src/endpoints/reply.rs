@@ -5,19 +5,24 @@ use std::convert::Infallible;
 
 use axum::body::Body;
 use axum::extract::FromRequestParts;
-use axum::http::header::{ACCEPT, CONTENT_TYPE, HeaderName, RETRY_AFTER, USER_AGENT, WARNING};
+use axum::http::header::{
+    ACCEPT, CACHE_CONTROL, CONTENT_TYPE, ETAG, HeaderName, IF_NONE_MATCH, RETRY_AFTER, USER_AGENT,
+    WARNING,
+};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use serde::Serialize;
 
-use crate::codec::accept::{self, Format};
+use crate::codec::accept::{self, Clause, Format};
 use crate::codec::{pretty, yaml};
 use crate::meta::ApiError;
 use crate::meta::options::Query;
 
 pub const JSON: &str = "application/json";
+pub const YAML: &str = "application/yaml";
+pub const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 pub const TEXT: &str = "text/plain; charset=utf-8";
 
 /// Past this many characters in all, each warning is cut to the second number.
@@ -33,7 +38,7 @@ pub struct Reply {
 impl Reply {
     pub fn new(headers: &HeaderMap, query: &Query) -> Self {
         let format =
-            accept::clauses(header(headers, &ACCEPT)).iter().find_map(|clause| clause.format());
+            accept::clauses(header(headers, &ACCEPT)).iter().find_map(Clause::plain_format);
         let pretty = match query.text("pretty") {
             "" => ["curl", "Wget", "Mozilla"]
                 .iter()
@@ -56,7 +61,7 @@ impl Reply {
             Format::Json => respond(code, JSON, [&json[..], b"\n"].concat()),
             Format::Yaml => respond(
                 code,
-                "application/yaml",
+                YAML,
                 yaml::encode(&serde_json::from_slice(&json).unwrap_or_default()),
             ),
         }
@@ -93,7 +98,30 @@ pub fn respond(code: u16, media_type: &'static str, body: impl Into<Body>) -> Re
     *response.status_mut() =
         StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache, private"));
     response
+}
+
+/// `answer` with an ETag, or a 304 if the client has that one.
+pub fn unless_known(
+    headers: &HeaderMap,
+    hash: &str,
+    answer: impl FnOnce() -> Response,
+) -> Response {
+    let tag = format!("\"{hash}\"");
+    let mut known = header(headers, &IF_NONE_MATCH).split(',');
+    let response = match known.any(|each| each.trim().trim_start_matches("W/") == tag) {
+        true => StatusCode::NOT_MODIFIED.into_response(),
+        false => answer(),
+    };
+    ([(ETAG, tag)], response).into_response()
+}
+
+pub fn not_acceptable(offered: &[&str]) -> ApiError {
+    ApiError::new(
+        406,
+        format!("only the following media types are accepted: {}", offered.join(", ")),
+    )
 }
 
 pub fn page_not_found() -> Response {

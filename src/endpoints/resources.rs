@@ -6,15 +6,15 @@ use axum::response::Response;
 use bytes::Bytes;
 use serde_json::json;
 
+use super::body::Encoding;
 use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, watch};
 use crate::auth::User;
-use crate::kinds::scale;
 use crate::meta::options::{ListOptions, Query, SentDeleteOptions, WriteOptions, WriteSort};
-use crate::meta::{ApiError, Object, Subresource, Verb};
-use crate::registry::{Change, Deletion, Target};
+use crate::meta::{ApiError, Object, Verb};
+use crate::registry::{Change, Deletion, Registry, Target};
 
 /// A request for a resource that has passed the middleware.
 pub struct Call<'a> {
@@ -49,6 +49,7 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
 }
 
 impl Call<'_> {
+    /// Of two faults in a request, the one that upstream finds first is reported.
     async fn run(
         &self,
         api: &Api,
@@ -56,72 +57,87 @@ impl Call<'_> {
         target: &Target,
         warnings: &mut Vec<String>,
     ) -> Result<Response, ApiError> {
-        let registry = &api.registry;
-        let form = if target.part == Some(Subresource::Scale) {
-            &*scale::RESOURCE
-        } else {
-            &target.resource
-        };
+        if verb != Verb::Watch {
+            self.query.check_timeout()?;
+        }
+        let content_type = header(self.headers, &CONTENT_TYPE);
+        if verb == Verb::Patch {
+            body::check_patch_type(&target.resource, body::patch_type(content_type))?;
+        }
+        if matches!(verb, Verb::Update | Verb::Patch) && target.name.is_empty() {
+            return Err(ApiError::bad_request("name must be provided"));
+        }
+        let (registry, form) = (&api.registry, target.form());
         let renderer =
             Renderer::negotiate(header(self.headers, &ACCEPT), self.query, self.reply, form)?;
-        renderer.check_fits(matches!(verb, Verb::List | Verb::DeleteCollection))?;
-        let show = |code, object| renderer.reply.json(code, renderer.object(object));
-        let media_type = body::media_type(header(self.headers, &CONTENT_TYPE));
 
         let (change, options) = match verb {
-            Verb::Get => {
-                return Ok(show(
-                    200,
-                    registry.get(target, self.query.text("resourceVersion")).await?,
-                ));
-            }
+            Verb::Get => return renderer.one(200, self.get(registry, target).await?),
             Verb::List => {
-                return Ok(renderer
-                    .list(registry.list(target, &ListOptions::parse(self.query, false)?).await?));
+                let selection = ListOptions::parse(self.query, false)?;
+                return renderer.many(registry.list(target, &selection).await?);
             }
             Verb::Watch => return watch::start(api, target, self.query, renderer).await,
             Verb::Delete => {
-                let sent = body::delete_options(self.query, &media_type, &self.body)?;
-                return Ok(match registry.delete(target, &sent.check()?).await? {
-                    Deletion::Gone { uid } => renderer.reply.value(200, &success(target, &uid)),
-                    Deletion::Pending(object) => show(pending_code(&sent), object),
-                });
+                let sent = body::delete_options(self.query, content_type, &self.body)?;
+                return match registry.delete(target, &sent.check()?).await? {
+                    Deletion::Gone { uid } => Ok(renderer.reply.value(200, &success(target, &uid))),
+                    Deletion::Pending(object) => renderer.one(pending_code(&sent), object),
+                };
             }
             Verb::DeleteCollection => {
                 let selection = ListOptions::parse(self.query, false)?;
-                let options = body::delete_options(self.query, &media_type, &self.body)?.check()?;
-                return Ok(
-                    renderer.list(registry.delete_collection(target, &selection, &options).await?)
-                );
+                target.check_fields(&selection.fields)?;
+                let options =
+                    body::delete_options(self.query, content_type, &self.body)?.check()?;
+                return renderer
+                    .many(registry.delete_collection(target, &selection, &options).await?);
             }
             Verb::Create => {
+                let encoding = Encoding::of(content_type)?;
                 let options = self.write_options(WriteSort::Create)?;
-                let object = body::object(form, &media_type, &self.body)?;
+                let object = body::object(form, encoding, &self.body)?;
                 if form.is_review() {
-                    return Ok(show(
-                        201,
-                        registry.review(target, object, self.user, &options, warnings)?,
-                    ));
+                    let answer = registry.review(target, object, self.user, &options, warnings)?;
+                    return renderer.one(201, answer);
                 }
                 (Change::Create(object), options)
             }
             Verb::Update => {
                 let options = self.write_options(WriteSort::Update)?;
-                (Change::Replace(body::object(form, &media_type, &self.body)?), options)
+                let object = body::object(form, Encoding::of(content_type)?, &self.body)?;
+                (Change::Replace(object), options)
             }
-            Verb::Patch => {
-                body::check_patch_type(&target.resource, &media_type)?;
-                let sort = if media_type == body::APPLY_PATCH {
-                    WriteSort::Apply
-                } else {
-                    WriteSort::Patch
-                };
-                let options = self.write_options(sort)?;
-                (body::patch(&media_type, &self.body)?, options)
-            }
+            Verb::Patch => self.patch(registry, target, body::patch_type(content_type)).await?,
         };
         let written = registry.write(target, change, &options, warnings).await?;
-        Ok(show(if written.created { 201 } else { 200 }, written.object))
+        renderer.one(if written.created { 201 } else { 200 }, written.object)
+    }
+
+    async fn get(&self, registry: &Registry, target: &Target) -> Result<Bytes, ApiError> {
+        if self.query.flag("export") == Some(true) {
+            let message = "the export parameter, deprecated since v1.14, is no longer supported";
+            return Err(ApiError::bad_request(message));
+        }
+        registry.get(target, self.query.text("resourceVersion")).await
+    }
+
+    async fn patch(
+        &self,
+        registry: &Registry,
+        target: &Target,
+        patch_type: &str,
+    ) -> Result<(Change, WriteOptions), ApiError> {
+        let is_apply = patch_type == body::APPLY_PATCH;
+        let options =
+            self.write_options(if is_apply { WriteSort::Apply } else { WriteSort::Patch })?;
+        let change = body::patch(patch_type, &self.body);
+        let may_create = is_apply && target.part.is_none();
+        if change.is_err() && !may_create {
+            // A missing object is the greater fault.
+            registry.get(target, "").await?;
+        }
+        Ok((change?, options))
     }
 
     fn write_options(&self, sort: WriteSort) -> Result<WriteOptions, ApiError> {
@@ -146,7 +162,7 @@ fn success(target: &Target, uid: &str) -> serde_json::Value {
 /// Whether this patch is an apply of an object that doesn't exist yet.
 pub async fn would_create(api: &Api, info: &ResourceInfo, headers: &HeaderMap) -> bool {
     if !info.subresource.is_empty()
-        || body::media_type(header(headers, &CONTENT_TYPE)) != body::APPLY_PATCH
+        || body::patch_type(header(headers, &CONTENT_TYPE)) != body::APPLY_PATCH
     {
         return false;
     }

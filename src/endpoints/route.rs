@@ -76,9 +76,6 @@ fn custom_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, Miss> {
             );
             ApiError::new(405, message).about(resource.group_resource(), "")
         }
-        Some(Verb::Update | Verb::Patch) if info.name.is_empty() => {
-            ApiError::bad_request("name must be provided")
-        }
         Some(_) if resource.definition.as_ref().is_some_and(|origin| origin.needs_webhook) => {
             ApiError::internal(format!(
                 "{} {} needs a conversion webhook, which this server does not call; use the storage version {}",

@@ -9,8 +9,8 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::Api;
-use super::render::{CHUNK_BYTES, Renderer, not_acceptable};
-use super::reply::{JSON, respond};
+use super::render::{CHUNK_BYTES, Renderer};
+use super::reply::{JSON, not_acceptable, respond};
 use crate::codec::accept::Format;
 use crate::meta::options::{ListOptions, Query};
 use crate::meta::{ApiError, Object};
@@ -24,10 +24,12 @@ pub async fn start(
 ) -> Result<Response, ApiError> {
     let options = ListOptions::parse(query, true)?;
     if renderer.reply.format != Format::Json {
-        return Err(not_acceptable(
-            "application/json;stream=watch, application/vnd.kubernetes.protobuf;stream=watch",
-        ));
+        return Err(not_acceptable(&[
+            "application/json;stream=watch",
+            "application/vnd.kubernetes.protobuf;stream=watch",
+        ]));
     }
+    renderer.check_fits(false)?;
     // A child of its own, or a thousand watchers would queue for one token's lock at each event.
     let closed = api.watches.lock().child_token();
     let stream = Stream { watch: api.registry.watch(target, &options).await?, renderer, closed };

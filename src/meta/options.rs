@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use openapi::field::FieldError;
-use openapi::go::quote;
+use openapi::go::{parse_duration, quote};
 use serde::Deserialize;
 
 use super::selector::{FieldSelector, LabelSelector};
@@ -16,8 +16,10 @@ const MAX_MANAGER_BYTES: usize = 128;
 pub struct Query(Vec<(String, String)>);
 
 impl Query {
+    /// As in Go, a pair with a semicolon or a broken escape is left out.
     pub fn parse(text: &str) -> Self {
-        Self(form_urlencoded::parse(text.as_bytes()).into_owned().collect())
+        let pairs = text.split('&').filter(|pair| is_well_formed(pair));
+        Self(pairs.flat_map(|pair| form_urlencoded::parse(pair.as_bytes()).into_owned()).collect())
     }
 
     pub fn pairs(&self) -> &[(String, String)] {
@@ -42,12 +44,29 @@ impl Query {
         self.get(key).map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
+    /// Refuses a `timeout` that is no duration. No request here takes long enough to need one.
+    pub fn check_timeout(&self) -> Result<(), ApiError> {
+        match self.text("timeout") {
+            "" => Ok(()),
+            text => parse_duration(text).map(drop).map_err(|why| {
+                ApiError::bad_request(format!(
+                    "invalid timeout specified in the request URL - {why}"
+                ))
+            }),
+        }
+    }
+
     fn integer(&self, key: &str) -> Result<Option<i64>, ApiError> {
         let parse = |text: &str| {
             text.parse().map_err(|error| ApiError::bad_request(number_error("Int", text, &error)))
         };
         self.get(key).map(parse).transpose()
     }
+}
+
+fn is_well_formed(pair: &str) -> bool {
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    !pair.contains(';') && pair.split('%').skip(1).all(is_escape)
 }
 
 fn number_error(sort: &str, text: &str, error: &std::num::ParseIntError) -> String {
@@ -64,7 +83,9 @@ pub fn parse_version(text: &str) -> Result<u64, String> {
     if text.is_empty() {
         return Ok(0);
     }
-    text.parse().map_err(|error| number_error("Uint", text, &error))
+    // Rust takes a leading plus, and Go doesn't.
+    let digits = if text.starts_with('+') { "+" } else { text };
+    digits.parse().map_err(|error| number_error("Uint", text, &error))
 }
 
 fn check(kind: &str, errors: &[FieldError]) -> Result<(), ApiError> {
@@ -246,6 +267,7 @@ impl ListOptions {
         let positive =
             |key| query.integer(key).map(|n| n.filter(|&n| n > 0).map(i64::unsigned_abs));
         let version_match = query.text("resourceVersionMatch");
+        let (limit, timeout) = (positive("limit")?, positive("timeoutSeconds")?);
         let options = Self {
             labels: LabelSelector::parse(query.text("labelSelector"))
                 .map_err(ApiError::bad_request)?,
@@ -253,9 +275,9 @@ impl ListOptions {
                 .map_err(ApiError::bad_request)?,
             resource_version: query.text("resourceVersion").into(),
             exact: (!version_match.is_empty()).then_some(version_match == "Exact"),
-            limit: positive("limit")?.map(|n| usize::try_from(n).unwrap_or(usize::MAX)),
+            limit: limit.map(|n| usize::try_from(n).unwrap_or(usize::MAX)),
             continue_token: query.text("continue").into(),
-            timeout: positive("timeoutSeconds")?.map(Duration::from_secs),
+            timeout: timeout.map(Duration::from_secs),
             bookmarks: query.flag("allowWatchBookmarks") == Some(true),
             send_initial_events: query.flag("sendInitialEvents"),
         };
@@ -301,6 +323,11 @@ impl ListOptions {
                 errors.push(bad_match("resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided"));
             }
             errors.extend(unsupported_match(version_match, &["NotOlderThan"]));
+        }
+        // A watch that starts with the current state is given a match by default.
+        let defaulted = self.send_initial_events.is_none()
+            && matches!(self.resource_version.as_str(), "" | "0");
+        if defaulted || !version_match.is_empty() {
             errors.extend(self.match_with_continue());
         }
         errors

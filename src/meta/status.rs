@@ -25,6 +25,7 @@ impl fmt::Display for GroupName<'_> {
 /// One of the reasons for an error.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
+    #[serde(skip_serializing_if = "str::is_empty")]
     pub reason: &'static str,
     pub message: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -122,7 +123,8 @@ impl ApiError {
     }
 
     pub fn internal(cause: impl fmt::Display) -> Self {
-        Self::new(500, format!("Internal error occurred: {cause}"))
+        let cause = Cause { reason: "", message: cause.to_string(), field: String::new() };
+        Self::new(500, format!("Internal error occurred: {}", cause.message)).with_causes([cause])
     }
 
     pub fn too_large(limit: impl fmt::Display) -> Self {

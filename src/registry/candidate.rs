@@ -7,11 +7,11 @@ use openapi::managed::{self, ApplyError, FieldManager};
 use openapi::strategic::PatchError;
 use serde_json::Value;
 
+use super::blanks::Blanks;
 use super::{Target, decode};
-use crate::catalog::Resource;
 use crate::codec::json::Decoded;
 use crate::codec::patch::{JsonPatch, merge};
-use crate::kinds::{Shape, scale};
+use crate::kinds::Shape;
 use crate::meta::options::{FieldValidation, WriteOptions};
 use crate::meta::{ApiError, Cause, Object, Subresource};
 
@@ -51,7 +51,7 @@ impl Change {
                 value: body.value.take(),
                 duplicates: std::mem::take(&mut body.duplicates),
             };
-            body.value = decode::body(form(target), taken, options.validation, warnings)?;
+            body.value = decode::body(target.form(), taken, options.validation, warnings)?;
             adopt_namespace(target, &mut body.value)?;
             if is_replace {
                 check_name(target, &body.value)?;
@@ -69,23 +69,29 @@ impl Change {
     }
 }
 
-/// The kind of the bodies that `target` takes.
-pub(super) fn form(target: &Target) -> &Resource {
-    if target.part == Some(Subresource::Scale) { &scale::RESOURCE } else { &target.resource }
-}
-
 /// Builds candidates for one attempt at a write.
 pub(super) struct Builder<'a> {
     pub target: &'a Target,
     pub options: &'a WriteOptions,
     pub now: &'a str,
     pub warnings: &'a mut Vec<String>,
+    /// Those of the candidate, once it is built.
+    pub blanks: Blanks,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(
+        target: &'a Target,
+        options: &'a WriteOptions,
+        now: &'a str,
+        warnings: &'a mut Vec<String>,
+    ) -> Self {
+        Self { target, options, now, warnings, blanks: Blanks::default() }
+    }
+
     /// `object`, with its changes from `live` put down to this write's manager.
     pub fn track(&mut self, live: &Value, mut object: Value) -> Value {
-        self.drop_repeated_owners(&mut object);
+        self.drop_repeated_owners(&mut object, "");
         self.field_manager().update(live, &mut object, &self.options.manager);
         managed::ignore_timestamp_changes(live, &mut object);
         object
@@ -97,7 +103,7 @@ impl Builder<'_> {
         patch: &Patch,
         faults: &[String],
     ) -> Result<Value, ApiError> {
-        let form = form(self.target);
+        let form = self.target.form();
         let mut object = live.clone();
         match patch {
             Patch::Apply(patch) => return self.apply(live, patch, faults),
@@ -107,14 +113,15 @@ impl Builder<'_> {
                 openapi::strategic::merge(form.shape().schema(), &mut object, patch)?
             }
         }
-        let object =
+        let mut object =
             decode::patched(form, object, faults.to_vec(), self.options.validation, self.warnings)?;
+        self.drop_repeated_owners(&mut object, " after mutating admission happens");
         let object = self.track(live, object);
         self.addressed(object)
     }
 
     fn apply(&mut self, live: &Value, patch: &Value, faults: &[String]) -> Result<Value, ApiError> {
-        let form = form(self.target);
+        let form = self.target.form();
         let force = self.options.force || form.strategy().is_placeholder(live);
         let mut object = self.field_manager().apply(live, patch, &self.options.manager, force)?;
         if let (Some(fault), FieldValidation::Strict) = (faults.first(), self.options.validation) {
@@ -124,6 +131,9 @@ impl Builder<'_> {
         }
         decode::report(faults.to_vec(), self.options.validation, self.warnings)
             .map_err(ApiError::bad_request)?;
+        if form.is_custom() && self.target.part.is_none() {
+            self.blanks = Blanks::of(&object["metadata"]);
+        }
         // Nothing is pruned from a custom kind here, so a null that apply has left meets validation.
         let typed = match form.shape() {
             Shape::Builtin(r#type) => r#type.normalize(&mut object),
@@ -134,7 +144,10 @@ impl Builder<'_> {
         typed.map_err(|why| {
             ApiError::unclassified(format!("failed to convert new object to proper version: {why}"))
         })?;
-        form.strategy().apply_defaults(&mut object);
+        // Only in another version than the stored one can the live object lack a default.
+        if form.is_stored_version() || !is_same_but_for_managers(live, &object) {
+            form.strategy().apply_defaults(&mut object);
+        }
         managed::ignore_timestamp_changes(live, &mut object);
         self.addressed(object)
     }
@@ -145,7 +158,7 @@ impl Builder<'_> {
     }
 
     fn field_manager(&self) -> FieldManager<'_> {
-        let (form, part) = (form(self.target), self.target.part);
+        let (form, part) = (self.target.form(), self.target.part);
         FieldManager {
             schema: form.shape().schema(),
             api_version: &form.api_version,
@@ -155,7 +168,7 @@ impl Builder<'_> {
         }
     }
 
-    fn drop_repeated_owners(&mut self, object: &mut Value) {
+    fn drop_repeated_owners(&mut self, object: &mut Value, when: &str) {
         if object.owner_references().len() < 2 {
             return;
         }
@@ -168,13 +181,19 @@ impl Builder<'_> {
         if !repeated.is_empty() {
             let uids: Vec<_> = repeated.iter().map(|owner| owner.text(&["uid"])).collect();
             self.warnings.push(format!(
-                ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, \
+                ".metadata.ownerReferences contains duplicate entries{when}; API server dedups owner references in 1.20+, \
                  and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
                 uids.join(", ")
             ));
             object.set(&["metadata", "ownerReferences"], kept);
         }
     }
+}
+
+fn is_same_but_for_managers(live: &Value, new: &Value) -> bool {
+    let mut new = new.clone();
+    new.copy_from(live, &["metadata", "managedFields"]);
+    new == *live
 }
 
 fn adopt_namespace(target: &Target, object: &mut Value) -> Result<(), ApiError> {

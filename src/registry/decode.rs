@@ -1,12 +1,15 @@
 //! From a parsed body to an object of a kind: pruned, defaulted, and as strict as was asked for.
 
+use openapi::builtin;
 use openapi::field::FieldError;
 use openapi::go::quote;
+use openapi::schema::Schema;
 use serde_json::Value;
 
 use crate::catalog::{Resource, split_api_version};
 use crate::codec::json::Decoded;
 use crate::codec::{GO_MAP, type_mismatch};
+use crate::kinds::custom::Custom;
 use crate::meta::options::FieldValidation;
 use crate::meta::{ApiError, GroupName, Object};
 
@@ -22,7 +25,7 @@ pub fn body(
     warnings: &mut Vec<String>,
 ) -> Result<Value, ApiError> {
     let Decoded { value: mut object, duplicates } = body;
-    identify(form, &mut object).map_err(|why| {
+    identify(form, &mut object, None).map_err(|why| {
         ApiError::bad_request(format!(
             "the object provided is unrecognized (must be of type {}): {why}",
             form.kind
@@ -55,10 +58,13 @@ pub fn patched(
     validation: FieldValidation,
     warnings: &mut Vec<String>,
 ) -> Result<Value, ApiError> {
-    let decoded = identify(form, &mut object)
+    let decoded = identify(form, &mut object, None)
         .and_then(|()| conform(form, &mut object, faults))
         .and_then(|faults| report(faults, validation, warnings));
     match decoded {
+        Ok(()) if object.api_version().is_empty() => Err(ApiError::internal(
+            "Object 'apiVersion' is missing in 'object has no apiVersion field'",
+        )),
         Ok(()) => Ok(object),
         Err(why) => {
             let error = FieldError::invalid("patch", object.to_string(), why);
@@ -68,7 +74,8 @@ pub fn patched(
 }
 
 /// Checks that the value says what it is. A built-in kind may leave that to the URL.
-fn identify(form: &Resource, object: &mut Value) -> Result<(), String> {
+/// `source` is the text that it was parsed from, if that is still known.
+pub fn identify(form: &Resource, object: &mut Value, source: Option<&[u8]>) -> Result<(), String> {
     if !object.is_object() && !object.is_null() {
         return Err(type_mismatch(object, GO_MAP));
     }
@@ -80,10 +87,14 @@ fn identify(form: &Resource, object: &mut Value) -> Result<(), String> {
             object.set(&[field], expected.as_str());
         }
     }
-    match object.kind() {
-        "" => Err("Object 'Kind' is missing".into()),
-        _ => Ok(()),
+    if object.api_version().matches('/').count() > 1 {
+        return Err(format!("unexpected GroupVersion string: {}", object.api_version()));
     }
+    if object.kind().is_empty() {
+        let source = source.map_or_else(|| object.to_string().into(), String::from_utf8_lossy);
+        return Err(format!("Object 'Kind' is missing in '{source}'"));
+    }
+    Ok(())
 }
 
 /// Prunes and defaults, and adds the unknown fields to `faults`.
@@ -93,14 +104,17 @@ pub fn conform(
     mut faults: Vec<String>,
 ) -> Result<Vec<String>, String> {
     if object.kind() != form.kind || object.api_version() != form.api_version {
-        // For a custom kind, the checks that follow name the mismatch.
-        return match form.is_custom() {
-            true => Ok(faults),
-            false => Err(format!(
+        let Some(custom) = form.custom() else {
+            return Err(format!(
                 "this path takes apiVersion {} and kind {}",
                 form.api_version, form.kind
-            )),
+            ));
         };
+        // The checks that follow name the mismatch.
+        faults.extend(
+            coerce_stranger(form, custom, object)?.iter().map(|path| unknown_field(form, path)),
+        );
+        return Ok(faults);
     }
     // Go tells an empty list from none, and the empty one asks to forget the managers.
     let forgets_managers =
@@ -109,12 +123,44 @@ pub fn conform(
     if forgets_managers {
         object.set(MANAGERS, Vec::<Value>::new());
     }
-    faults.extend(unknown.iter().map(|path| format!("unknown field {}", quote(path))));
+    faults.extend(unknown.iter().map(|path| unknown_field(form, path)));
     if !form.is_custom() {
         faults.truncate(MAX_STRICT_FAULTS);
     }
     form.strategy().apply_defaults(object);
     Ok(faults)
+}
+
+/// Finds the unknown fields of an object whose kind or version is not that of the path.
+fn coerce_stranger(
+    form: &Resource,
+    custom: &Custom,
+    object: &mut Value,
+) -> Result<Vec<String>, String> {
+    let mut unknown = Vec::new();
+    if let Some(metadata) = object.get_mut("metadata") {
+        let paths =
+            builtin::object_meta().normalize(metadata).map_err(|error| error.to_string())?;
+        unknown.extend(paths.iter().map(|path| format!("metadata.{path}")));
+    }
+    if object.kind() == form.kind && split_api_version(object.api_version()).0 == form.group {
+        // A version that doesn't exist knows no fields.
+        unknown.extend(
+            match custom.versions.iter().find(|each| each.api_version == object.api_version()) {
+                Some(version) => version.schema().prune(object),
+                None => Schema::default().prune(object),
+            },
+        );
+    }
+    Ok(unknown)
+}
+
+/// Only the decoder of built-in kinds escapes the path.
+fn unknown_field(form: &Resource, path: &str) -> String {
+    match form.is_custom() {
+        true => format!(r#"unknown field "{path}""#),
+        false => format!("unknown field {}", quote(path)),
+    }
 }
 
 /// Turns unknown and duplicate fields into an error, warnings or nothing.
@@ -129,11 +175,13 @@ pub fn report(
         }
         FieldValidation::Strict | FieldValidation::Ignore => {}
         FieldValidation::Warn => {
-            // YAML's duplicate keys come as one message, a key to a line.
-            let lines = faults
-                .iter()
-                .flat_map(|fault| fault.trim_start_matches("yaml: unmarshal errors:\n").lines());
-            warnings.extend(lines.map(|line| line.trim().to_owned()));
+            for fault in faults {
+                // YAML's duplicate keys come as one message, a key to a line.
+                match fault.strip_prefix("yaml: unmarshal errors:\n") {
+                    Some(keys) => warnings.extend(keys.lines().map(|line| line.trim().to_owned())),
+                    None => warnings.push(fault),
+                }
+            }
         }
     }
     Ok(())

@@ -126,6 +126,7 @@ fn mark(target: &Target, object: &mut Value, propagation: Option<Propagation>) -
         object.set_finalizer(FOREGROUND_FINALIZER, propagation == Propagation::Foreground);
     }
     if object.is_deleting() {
+        object.set(&["metadata", "deletionGracePeriodSeconds"], 0);
         return !object.finalizers().is_empty();
     }
     if !strategy.begin_deletion(object) {

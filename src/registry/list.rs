@@ -41,16 +41,15 @@ pub(super) struct Selection {
 impl Selection {
     pub fn new(target: &Target, options: &ListOptions) -> Result<Self, ApiError> {
         let Target { resource, namespace, name, .. } = target;
-        let strategy = resource.strategy();
-        options
-            .fields
-            .fields()
-            .try_for_each(|label| strategy.check_field_label(label))
-            .map_err(ApiError::bad_request)?;
+        target.check_fields(&options.fields)?;
         let fields = match name.as_str() {
             "" => options.fields.clone(),
-            _ => FieldSelector::parse(&format!("metadata.name={name}"))
-                .map_err(ApiError::bad_request)?,
+            name if options.fields.is_empty() => FieldSelector::equal("metadata.name", name),
+            name if options.fields.exact("metadata.name") == Some(name) => options.fields.clone(),
+            _ => {
+                let message = "fieldSelector metadata.name doesn't match requested name";
+                return Err(ApiError::bad_request(message));
+            }
         };
         let has_full_path = !resource.namespaced || !namespace.is_empty();
         let prefix = resource.key(

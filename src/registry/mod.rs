@@ -1,5 +1,6 @@
 //! Objects in the store: the one write path, reads, lists and watches. It knows no HTTP.
 
+mod blanks;
 mod candidate;
 mod decode;
 mod delete;
@@ -23,6 +24,7 @@ use serde_json::Value;
 use storage::Revision;
 
 pub use self::candidate::{Change, Patch};
+pub use self::decode::identify;
 pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 pub use self::list::Page;
 use self::live_catalog::LiveCatalog;
@@ -30,7 +32,9 @@ pub use self::stored::{Entry, Stored, encode, name_in_key};
 pub use self::watch::{Watch, WatchEvent};
 use crate::catalog::{Catalog, Resource};
 use crate::cluster;
+use crate::kinds::scale;
 use crate::meta::options::parse_version;
+use crate::meta::selector::FieldSelector;
 use crate::meta::{ApiError, Cause, Subresource};
 
 pub type Store = storage::Store<Stored>;
@@ -75,6 +79,18 @@ impl Target {
 
     pub fn key(&self) -> String {
         self.resource.key(&self.namespace, &self.name)
+    }
+
+    /// The kind of the bodies that it takes and gives.
+    pub fn form(&self) -> &Arc<Resource> {
+        if self.part == Some(Subresource::Scale) { &scale::RESOURCE } else { &self.resource }
+    }
+
+    /// Refuses a selector on a field that this kind can't be selected by.
+    pub fn check_fields(&self, selector: &FieldSelector) -> Result<(), ApiError> {
+        let strategy = self.resource.strategy();
+        let checked = selector.fields().try_for_each(|label| strategy.check_field_label(label));
+        checked.map_err(ApiError::bad_request)
     }
 
     fn not_found(&self) -> ApiError {
@@ -182,9 +198,7 @@ fn read_version(text: &str) -> Result<Revision, String> {
 /// An object as the target's subresource shows it.
 fn present(target: &Target, object: Bytes) -> Result<Bytes, ApiError> {
     match target.resource.scale().filter(|_| target.part == Some(Subresource::Scale)) {
-        Some(paths) => {
-            Ok(encode(&crate::kinds::scale::RESOURCE, &mut paths.view(&stored::parse(&object))?))
-        }
+        Some(paths) => Ok(encode(&scale::RESOURCE, &mut paths.view(&stored::parse(&object))?)),
         None => Ok(object),
     }
 }

@@ -14,7 +14,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use storage::Revision;
 
+use super::blanks::NotedBlanks;
 use crate::catalog::Resource;
+use crate::meta::Object;
 
 pub type Entry = storage::Entry<Stored>;
 
@@ -28,6 +30,7 @@ pub struct Stored {
     labels: Box<[(Box<str>, Box<str>)]>,
     owners: Box<[Owner]>,
     deleting: bool,
+    pub(super) blanks: NotedBlanks,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +71,7 @@ impl storage::Item for Stored {
             labels: metadata.labels.into_iter().collect(),
             owners: metadata.owner_references,
             deleting: metadata.deletion_timestamp.is_some(),
+            blanks: NotedBlanks::default(),
         })
     }
 
@@ -164,11 +168,7 @@ pub fn json(resource: &Resource, stored: &Stored) -> Bytes {
 pub fn json_at(resource: &Resource, stored: &Stored, revision: Revision) -> Bytes {
     if stored.needs_conversion(resource) {
         let mut object = value(resource, stored);
-        crate::meta::Object::set(
-            &mut object,
-            &["metadata", "resourceVersion"],
-            revision.to_string(),
-        );
+        object.set(&["metadata", "resourceVersion"], revision.to_string());
         return encode(resource, &mut object);
     }
     let (head, tail) = stored.halves();

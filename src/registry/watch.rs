@@ -118,6 +118,8 @@ impl Watch {
                 stored::json(&self.selection.resource, &entry.item),
             ));
         }
+        // A spent iterator keeps its buffer, a pointer for each object, and a watch lives long.
+        self.initial = std::vec::IntoIter::default();
         if self.opening.is_some() {
             return self.opening.take();
         }

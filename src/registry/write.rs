@@ -69,13 +69,15 @@ impl Registry {
         let current = self.current(target, change);
         let gate = if current.is_none() { self.gate(target).await? } else { Gate::default() };
 
-        let builder = Builder { target, options, now: &time::now(), warnings };
+        let now = time::now();
+        let builder = Builder::new(target, options, &now, warnings);
         let mut planner = Planner { registry: self, builder, redecode };
         let plan = match &current {
             Some(entry) => planner.update(change, entry)?,
             None => planner.create(change, &gate)?,
         };
 
+        let blanks = planner.builder.blanks;
         let origin = target.resource.definition.iter().map(|origin| origin.guard.clone());
         let guards = origin.chain(gate.guard).collect();
         let (write, answer) = match plan {
@@ -93,6 +95,9 @@ impl Registry {
             },
             None => None,
         };
+        if let Some(entry) = &committed {
+            entry.item.blanks.set(blanks);
+        }
         let object = committed.map_or(answer, |entry| stored::json(&target.resource, &entry.item));
         Ok(Some(Written {
             object: present(target, object)?,
@@ -159,7 +164,7 @@ impl Registry {
     ) -> Result<Bytes, ApiError> {
         let resource = &target.resource;
         let asked = decode::body(resource, body, options.validation, warnings)?;
-        let asked = Builder { target, options, now: &time::now(), warnings }
+        let asked = Builder::new(target, options, &time::now(), warnings)
             .track(&resource.empty_object(), asked);
         Ok(stored::encode(resource, &mut review::answer(asked, user)?))
     }

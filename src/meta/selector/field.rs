@@ -45,6 +45,11 @@ impl FieldSelector {
         Ok(Self { terms })
     }
 
+    /// The selector `field=value`, whatever characters the value has.
+    pub fn equal(field: &str, value: &str) -> Self {
+        Self { terms: vec![Term { field: field.into(), value: value.into(), equal: true }] }
+    }
+
     /// Whether it has no terms, and so matches everything.
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()

@@ -8,7 +8,8 @@ mod tests;
 pub use self::field::FieldSelector;
 pub use self::label::LabelSelector;
 
-const MAX_BYTES: usize = 64 * 1024;
+/// Small enough that a longer selector, percent-encoded, still fits a URL and gets its `Status`.
+const MAX_BYTES: usize = 16 * 1024;
 
 fn check_length(kind: &str, selector: &str) -> Result<(), String> {
     match selector.len() {

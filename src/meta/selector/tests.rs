@@ -88,8 +88,8 @@ fn length_is_limited() {
     let longest = " ".repeat(MAX_BYTES);
     assert!(LabelSelector::parse(&longest).is_ok());
     let longer = longest + "a";
-    assert!(LabelSelector::parse(&longer).unwrap_err().contains("the limit is 65536 bytes"));
-    assert!(FieldSelector::parse(&longer).unwrap_err().contains("the limit is 65536 bytes"));
+    assert!(LabelSelector::parse(&longer).unwrap_err().contains("the limit is 16384 bytes"));
+    assert!(FieldSelector::parse(&longer).unwrap_err().contains("the limit is 16384 bytes"));
 }
 
 proptest! {
