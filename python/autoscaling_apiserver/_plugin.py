@@ -1,0 +1,33 @@
+"""The pytest plugin. Only pytest imports it."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from ._server import Server
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "apiserver(load=(), operator=True, tls=False, flags=()): sets up the apiserver fixture; "
+        "paths to load are relative to the test's file",
+    )
+
+
+@pytest.fixture
+def apiserver(request: pytest.FixtureRequest) -> Iterator[Server]:
+    """A Kubernetes API server for this test alone. `@pytest.mark.apiserver(...)` sets it up."""
+    options: dict[str, Any] = {}
+    # The closest marker comes first, and wins.
+    for marker in request.node.iter_markers("apiserver"):
+        if marker.args:
+            raise TypeError("the apiserver marker takes only keywords, such as load=...")
+        options = {**marker.kwargs, **options}
+    load = options.pop("load", ())
+    paths = [load] if isinstance(load, str | os.PathLike) else load
+    with Server(load=[request.path.parent / path for path in paths], **options) as server:
+        yield server
+        request.node.add_report_section("teardown", "apiserver", server.log())

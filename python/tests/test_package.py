@@ -1,0 +1,104 @@
+"""Tests of the installed wheel. `.ci/examples` runs them."""
+
+import os
+import pty
+import signal
+import socket
+import subprocess
+import sys
+from importlib import resources
+from urllib.parse import urlsplit
+
+import pytest
+from kubernetes import client, config
+
+from autoscaling_apiserver import Error, Server, find_binary
+
+pytestmark = pytest.mark.apiserver(load="../../examples/manifests", tls=False)
+
+
+def connect(server):
+    return config.new_client_from_config(str(server.kubeconfig))
+
+
+def test_the_package_is_typed_and_needs_no_path(monkeypatch):
+    assert resources.files("autoscaling_apiserver").joinpath("py.typed").is_file()
+    monkeypatch.setenv("PATH", "")
+    find_binary.cache_clear()
+    with Server() as server:
+        assert server.faults() == []
+    assert not server.kubeconfig.parent.exists()
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", urlsplit(server.url).port))
+
+
+@pytest.mark.apiserver(tls=True, operator=False)
+def test_markers_add_up_and_the_closest_wins(apiserver):
+    assert apiserver.url.startswith("https://")
+    machine_set = client.CustomObjectsApi(connect(apiserver)).get_namespaced_custom_object(
+        "machine.openshift.io", "v1beta1", "openshift-machine-api", "machinesets", "workers"
+    )
+    assert "annotations" not in machine_set["metadata"]
+
+
+def test_the_controls(apiserver):
+    api = client.CoreV1Api(connect(apiserver))
+    apiserver.add_fault(group="", delay_ms=1, times=5)
+    api.create_namespace({"metadata": {"name": "kept"}})
+    api.create_namespace({"metadata": {"name": "dry"}}, dry_run="All")
+    assert apiserver.faults() == [{"match": {"group": ""}, "delayMs": 1, "times": 5, "hits": 2}]
+    for dry_run, name in [(False, "kept"), (True, "dry")]:
+        [request] = apiserver.requests(verb="create", code=201, dry_run=dry_run)
+        assert request["body"]["metadata"]["name"] == name
+    apiserver.clear_faults()
+    assert apiserver.faults() == []
+
+    watch = api.list_namespace(watch=True, label_selector="none", _preload_content=False)
+    apiserver.close_watches()
+    assert watch.read() == b""
+
+    apiserver.reset()
+    assert apiserver.requests() == []
+    assert "kept" not in [namespace.metadata.name for namespace in api.list_namespace().items]
+
+
+def test_errors_name_their_cause(apiserver, tmp_path):
+    with pytest.raises(Error, match="unknown field `kind`"):
+        apiserver.add_fault(kind="Pod", status=500)
+    with pytest.raises(Error, match=r"did not start.*missing\.yaml"):
+        Server(load=tmp_path / "missing.yaml")
+
+
+def test_ctrl_c_reaches_the_command_of_run_once():
+    # It waits for Ctrl-C, and then counts the further ones until `run` passes on a later signal.
+    count = """if True:
+        import signal
+        wanted = {signal.SIGINT, signal.SIGUSR1}
+        signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+        print("ready", flush=True)
+        signal.sigwait({signal.SIGINT})
+        print("interrupted", flush=True)
+        raise SystemExit(signal.sigwait(wanted) == signal.SIGINT)
+    """
+    keyboard, terminal = pty.openpty()
+    with subprocess.Popen(
+        [find_binary(), "run", "--", sys.executable, "-c", count],
+        preexec_fn=lambda: take_terminal(terminal),
+        stdout=subprocess.PIPE,
+    ) as run:
+        assert run.stdout.readline() == b"ready\n"
+        # Stopped, `run` can't send its copy so early that the kernel merges the two.
+        run.send_signal(signal.SIGSTOP)
+        os.write(keyboard, b"\x03")
+        assert run.stdout.readline() == b"interrupted\n"
+        run.send_signal(signal.SIGCONT)
+        run.send_signal(signal.SIGUSR1)
+    os.close(keyboard)
+    os.close(terminal)
+    assert run.returncode == 0
+
+
+def take_terminal(terminal):
+    stdout = os.dup(1)
+    os.login_tty(terminal)
+    os.dup2(stdout, 1)
