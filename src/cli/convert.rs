@@ -61,8 +61,7 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
         }
     };
     for notice in notices {
-        // With standard error closed there is nobody to tell.
-        let _ = writeln!(io::stderr(), "notice: {notice}");
+        super::tell(format_args!("notice: {notice}"));
     }
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

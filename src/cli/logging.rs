@@ -1,5 +1,7 @@
 //! The log, which goes to standard error.
 
+use std::io::{self, Write};
+
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -46,10 +48,25 @@ pub fn start(json: bool, level: Level) {
     };
     // Only our own crates: the libraries' debug output can hold headers, and so credentials.
     let ours = Targets::new().with_target("autoscaling_apiserver", level);
-    let layer = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false);
-    let layer = if json { layer.json().flatten_event(true).boxed() } else { layer.boxed() };
+    let layer = tracing_subscriber::fmt::layer().with_target(false).log_internal_errors(false);
+    let layer = match json {
+        true => layer.with_writer(io::stderr).json().flatten_event(true).boxed(),
+        false => layer.with_writer(|| Lines).boxed(),
+    };
     tracing_subscriber::registry().with(layer.with_filter(ours)).init();
+}
+
+/// Standard error, with each event kept on one line whatever users' text it quotes.
+struct Lines;
+
+impl Write for Lines {
+    /// The formatter hands over one whole event at a time.
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        super::tell(String::from_utf8_lossy(event).trim_end_matches('\n'));
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -7,7 +7,6 @@ mod import;
 mod logging;
 mod run;
 mod serve;
-
 mod unix;
 mod validate;
 
@@ -68,7 +67,10 @@ fn block_on(
     command: impl Future<Output = Result<ExitCode, BoxError>>,
 ) -> Result<ExitCode, BoxError> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(command);
+    let outcome = runtime.block_on(async {
+        unix::survive_file_size_limit()?;
+        command.await
+    });
     // A read of standard input can't be interrupted, so waiting for it could take for ever.
     runtime.shutdown_background();
     outcome
@@ -76,12 +78,20 @@ fn block_on(
 
 /// Writes one line to standard error. Unlike `eprintln!`, it doesn't panic if that is closed.
 fn tell(message: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{}", one_line(&message.to_string()));
+    let line = one_line(&message.to_string()) + "\n";
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
+
+/// `1 fault`, `2 faults`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Escapes what could break a line or steer a terminal.
 fn one_line(text: &str) -> String {
-    let escape =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    text.chars().map(escape).collect()
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
+    }
+    line
 }

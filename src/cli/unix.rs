@@ -58,3 +58,9 @@ pub fn raise_file_limit() {
     let maximum = process::getrlimit(Resource::Nofile).maximum;
     let _ = process::setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
+
+/// Makes a write beyond `ulimit -f` fail as on a full disk, where it would kill the process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    // The handler outlives its listener.
+    Signals::of(&[Signal::XFSZ]).map(drop)
+}

@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use openapi::go::quote;
 use storage::Location;
 
-use super::{one_line, tell};
+use super::{count, one_line, tell};
 use crate::catalog::{Catalog, Resource, split_api_version};
 use crate::controllers::is_supported_target;
 use crate::load::{self, Fate, Mode, Outcome};
@@ -70,7 +70,8 @@ fn finding(document: &Document, field: &str, message: &str) -> (String, usize, S
 }
 
 impl Report {
-    fn add(&mut self, catalog: &Catalog, Outcome { document, fate, warnings }: Outcome) {
+    fn add(&mut self, catalog: &Catalog, outcome: Outcome) {
+        let Outcome { document, fate, warnings, obstacles } = outcome;
         let (resource, refusal) = match fate {
             Fate::Written(resource) => (Some(resource), None),
             Fate::Refused(resource, error) => (resource, Some(error)),
@@ -90,13 +91,13 @@ impl Report {
         let warnings = warnings.iter().filter(|warning| !warning.starts_with("unknown field "));
         self.warnings
             .extend(warnings.map(|warning| finding(&document, "", &format!("warning: {warning}"))));
-        if let Some(error) = refusal {
-            self.faults.extend(
-                load::faults(&document, &error)
-                    .iter()
-                    .map(|(field, message)| finding(&document, field, message)),
-            );
-        }
+        // A blanked field has its fault already, and would be missed as well.
+        let blanked: HashSet<_> = obstacles.iter().map(|(field, _)| field).collect();
+        let mut faults =
+            refusal.map_or(Vec::new(), |error| load::faults::of_refusal(&document, &error));
+        faults.retain(|(field, _)| !blanked.contains(field));
+        let faults = obstacles.iter().chain(&faults);
+        self.faults.extend(faults.map(|(field, message)| finding(&document, field, message)));
         self.checked.push(document);
     }
 
@@ -164,9 +165,6 @@ impl Report {
         let _ =
             self.faults.iter().try_for_each(|fault| writeln!(std::io::stdout(), "{}", show(fault)));
         self.warnings.iter().map(show).for_each(tell);
-        let count = |number: usize, noun: &str| {
-            format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-        };
         tell(format_args!(
             "{} checked, {} skipped: {}, {}",
             count(self.checked.len(), "document"),
@@ -202,13 +200,14 @@ fn misspelling(catalog: &Catalog, document: &Document) -> Option<(&'static str, 
             ),
         ));
     }
-    let is_near = |each: &&std::sync::Arc<Resource>| {
-        !each.is_review()
-            && (each.kind.eq_ignore_ascii_case(kind) || (group == OUR_GROUP && kind != NEIGHBOUR))
+    let kinds = || {
+        let served = catalog.served_in(group).filter(|each| !each.is_review());
+        served.map(|each| each.kind.as_str())
     };
-    let near: Vec<_> =
-        catalog.served_in(group).filter(is_near).map(|each| each.kind.as_str()).collect();
-    (!near.is_empty()).then(|| {
-        ("kind", format!("there is no kind {} in {group}: use {}", quote(kind), near.join(" or ")))
-    })
+    let near = match kinds().find(|each| each.eq_ignore_ascii_case(kind)) {
+        Some(same) => same.to_owned(),
+        None if group == OUR_GROUP && kind != NEIGHBOUR => kinds().collect::<Vec<_>>().join(" or "),
+        None => return None,
+    };
+    Some(("kind", format!("there is no kind {} in {api_version}: use {near}", quote(kind))))
 }

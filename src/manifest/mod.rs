@@ -10,7 +10,7 @@ use std::fmt::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::files::{Text, read_text};
 use self::outline::Source;
@@ -138,6 +138,11 @@ fn flatten(mut document: Document, documents: &mut Vec<Result<Document, ReadErro
     let found = match &document.value {
         Value::Null => return,
         Value::Object(_) => None,
+        Value::Array(items) if !items.is_empty() && items.iter().all(is_patch_operation) => {
+            // kustomize keeps JSON patches among the manifests. This leaves a document of no kind.
+            document.value = Value::Object(Map::new());
+            None
+        }
         Value::Array(_) => Some("a list"),
         Value::String(_) => Some("text"),
         Value::Number(_) => Some("a number"),
@@ -148,6 +153,9 @@ fn flatten(mut document: Document, documents: &mut Vec<Result<Document, ReadErro
         return documents.push(fault(&document, document.line, &message));
     }
     let item_kind = document.value["kind"].as_str().and_then(|kind| kind.strip_suffix("List"));
+    // An object has a name and a list has none, whatever its kind is called.
+    let is_named = document.value["metadata"]["name"].is_string();
+    let item_kind = item_kind.filter(|kind| kind.is_empty() || !is_named);
     let Some(item_kind) = item_kind.map(str::to_owned) else {
         return documents.push(Ok(document));
     };
@@ -195,6 +203,10 @@ fn flatten(mut document: Document, documents: &mut Vec<Result<Document, ReadErro
         };
         flatten(item, documents);
     }
+}
+
+fn is_patch_operation(item: &Value) -> bool {
+    item["op"].is_string() && item["path"].is_string()
 }
 
 /// Splits `items[3].spec` into 3 and `spec`.
