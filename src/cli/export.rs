@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use serde_json::Value;
 use storage::Location;
 
-use super::flags::StoreFlags;
+use super::flags::{StoreFlags, holds_store};
 use crate::cluster::Client;
 use crate::codec::yaml;
 use crate::meta::Object;
@@ -16,7 +16,11 @@ use crate::meta::options::ListOptions;
 use crate::registry::Target;
 use crate::{BoxError, server};
 
-const PAGE_SIZE: usize = 2000;
+/// The first and the last line, by which `import` can tell that an export was cut short.
+pub const HEADER: &str = "# An export of autoscaling-apiserver.";
+pub const TRAILER: &str = "# End of the export.";
+
+const PAGE_SIZE: usize = 500;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,8 +41,13 @@ pub async fn run(mut args: Args) -> Result<ExitCode, BoxError> {
     super::logging::start(false, super::logging::Level::Warn);
     let count = match args.output.take().filter(|path| path != Path::new("-")) {
         None => export(args, io::stdout()).await?,
+        // A pipe or a device must not be replaced.
+        Some(path) if path.metadata().is_ok_and(|found| !found.is_file()) => {
+            let file = File::create(&path).map_err(|error| cannot_write(&path, error))?;
+            export(args, file).await?
+        }
         Some(path) => {
-            let failed = |error: io::Error| format!("cannot write {}: {error}", path.display());
+            let failed = |error| cannot_write(&path, error);
             let folder = std::path::absolute(&path).map_err(failed)?.with_file_name("");
             let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
             let count = export(args, draft.as_file()).await?;
@@ -50,32 +59,44 @@ pub async fn run(mut args: Args) -> Result<ExitCode, BoxError> {
             count
         }
     };
-    super::tell(format_args!("exported {count} objects"));
+    super::tell(format_args!("exported {}", super::count(count, "object")));
     Ok(ExitCode::SUCCESS)
+}
+
+fn cannot_write(path: &Path, error: io::Error) -> String {
+    format!("cannot write {}: {error}", path.display())
 }
 
 async fn export(args: Args, out: impl Write) -> Result<usize, BoxError> {
     let (mut out, mut count) = (BufWriter::new(out), 0);
+    let failed = |error: io::Error| format!("cannot write the export: {error}");
     let write = |object: &Value| {
+        if count == 0 {
+            writeln!(out, "{HEADER}").map_err(failed)?;
+        }
         count += 1;
-        write!(out, "---\n{}", yaml::encode(object))
+        write!(out, "---\n{}", yaml::encode(object)).map_err(failed)
     };
     match (args.server, args.kubeconfig) {
         (Some(url), _) => from_server(&Client::anonymous(&url)?, write).await?,
         (_, Some(path)) => from_server(&Client::from_kubeconfig(&path)?, write).await?,
         _ => from_store(args.store.location()?, write).await?,
     }
-    out.flush()?;
+    // A store that has ever been served holds namespaces or definitions.
+    if count == 0 {
+        return Err("there are no objects to export".into());
+    }
+    writeln!(out, "{TRAILER}").and_then(|()| out.flush()).map_err(failed)?;
     Ok(count)
 }
 
 async fn from_store(
     location: Location,
-    mut write: impl FnMut(&Value) -> io::Result<()>,
+    mut write: impl FnMut(&Value) -> Result<(), String>,
 ) -> Result<(), BoxError> {
     // Opening would make an empty store there, and its export would look like a backup.
     if let Location::Sled(directory) = &location
-        && directory.read_dir().map_or(true, |mut entries| entries.next().is_none())
+        && !holds_store(directory)
     {
         return Err(format!("there is no data in {}", directory.display()).into());
     }
@@ -96,11 +117,12 @@ async fn from_store(
 
 async fn from_server(
     client: &Client,
-    mut write: impl FnMut(&Value) -> io::Result<()>,
+    mut write: impl FnMut(&Value) -> Result<(), String>,
 ) -> Result<(), BoxError> {
     // Every list is read at the version of the first, so that owners and dependents agree.
     let mut version = None;
-    for collection in collections(client).await? {
+    let collections = collections(client).await?;
+    for collection in &collections {
         let mut position = version.as_ref().map_or(String::new(), |version| {
             format!("resourceVersionMatch=Exact&resourceVersion={version}")
         });
@@ -116,6 +138,12 @@ async fn from_server(
                     item.set(&["kind"], list.kind().trim_end_matches("List"));
                     item.set(&["apiVersion"], list.api_version());
                 }
+                if item.kind() == "CustomResourceDefinition" && !is_among(&collections, &item) {
+                    super::tell(format_args!(
+                        "warning: {} is not served, so any objects of it are left out; an export of the store has them",
+                        item.name()
+                    ));
+                }
                 write(&item)?;
             }
             match list.text(&["metadata", "continue"]) {
@@ -125,6 +153,13 @@ async fn from_server(
         }
     }
     Ok(())
+}
+
+/// Whether one of `collections` has the objects of a definition.
+fn is_among(collections: &[String], definition: &Value) -> bool {
+    let group = format!("/apis/{}/", definition.text(&["spec", "group"]));
+    let plural = format!("/{}", definition.text(&["spec", "names", "plural"]));
+    collections.iter().any(|path| path.starts_with(&group) && path.ends_with(&plural))
 }
 
 /// The path of each collection that the server keeps, in the version that it is stored in.

@@ -1,7 +1,7 @@
 //! The flags that several subcommands share.
 
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use storage::Location;
@@ -53,6 +53,11 @@ impl StoreFlags {
         #[cfg(not(feature = "etcd"))]
         Err("--etcd-servers needs a build with the cargo feature `etcd`: cargo install --features etcd".into())
     }
+}
+
+/// Whether a directory has a store, or what is left of one.
+pub fn holds_store(directory: &Path) -> bool {
+    ["STORE", "sled"].iter().any(|name| directory.join(name).exists())
 }
 
 /// The flags of both `serve` and `run`.

@@ -1,16 +1,21 @@
 //! `import`: restores an export into an empty store.
 
-use std::path::PathBuf;
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use storage::{Location, Write};
+use storage::{Limits, Location, Write};
 
-use super::flags::StoreFlags;
+use super::export::{HEADER, TRAILER};
+use super::flags::{StoreFlags, holds_store};
 use crate::kinds::definition;
 use crate::load::{self, Mode};
+use crate::manifest::{self, Document, ReadError, Text};
 use crate::registry::Store;
-use crate::{BoxError, manifest, server};
+use crate::{BoxError, server};
 
 /// Enough writes at once to fill a group commit.
 const CONCURRENT_WRITES: usize = 256;
@@ -18,8 +23,7 @@ const CONCURRENT_WRITES: usize = 256;
 #[derive(clap::Args)]
 pub struct Args {
     /// The export, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    file: PathBuf,
     #[command(flatten)]
     store: StoreFlags,
 }
@@ -27,7 +31,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
     super::logging::start(false, super::logging::Level::Warn);
     let location = args.store.location()?;
-    let documents = manifest::read(&args.paths).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let documents = read(&args.file)?;
 
     // Everything goes into memory first, so that a bad file leaves the real store empty.
     let rehearsal = server::open_registry(Location::Memory, false).await?;
@@ -36,24 +40,61 @@ pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
     rehearsal.seed().await?;
     count += load::strictly(&rehearsal, others, Mode::Import).await?;
 
-    let registry = server::open_registry(location, false).await?;
-    let copied = copy(rehearsal.store(), registry.store()).await;
-    registry.store().close().await;
-    copied?;
-    super::tell(format_args!("imported {count} objects"));
+    match location {
+        Location::Sled(directory) => fill_directory(rehearsal.store(), &directory).await?,
+        other => fill(rehearsal.store(), other).await?,
+    }
+    super::tell(format_args!("imported {}", super::count(count, "object")));
     Ok(ExitCode::SUCCESS)
 }
 
-async fn copy(from: &Store, to: &Store) -> Result<(), BoxError> {
-    match to.snapshot().count("", None) {
-        0 => {}
-        count => {
-            return Err(format!(
-                "the store is not empty: it holds {count} objects, and import needs a new one"
-            )
-            .into());
-        }
+fn read(path: &Path) -> Result<Vec<Document>, ReadError> {
+    let Text { name, text } = manifest::read_text(path)?;
+    let has = |mark| text.lines().any(|line| line.trim_end() == mark);
+    if has(HEADER) && !has(TRAILER) {
+        let message = format!("the export is cut short: its last line should be \"{TRAILER}\"");
+        return Err(ReadError::new(&name, None, message));
     }
+    match manifest::parse(&name, &text) {
+        documents if documents.is_empty() => Err(ReadError::new(&name, None, "it has no objects")),
+        documents => documents.into_iter().collect(),
+    }
+}
+
+/// Builds the store in a folder of its own and then moves it up, so that a full disk or a kill
+/// can't leave a store that opens with a part of the objects.
+async fn fill_directory(from: &Store, directory: &Path) -> Result<(), BoxError> {
+    if holds_store(directory) {
+        let directory = directory.display();
+        return Err(format!("the store in {directory} is not empty: import needs a new one").into());
+    }
+    let failed = |error: io::Error| format!("cannot write to {}: {error}", directory.display());
+    DirBuilder::new().recursive(true).mode(0o700).create(directory).map_err(failed)?;
+    let draft = tempfile::Builder::new().prefix("import-").tempdir_in(directory).map_err(failed)?;
+    fill(from, Location::Sled(draft.path().into())).await?;
+    Ok(move_contents(draft.path(), directory).map_err(failed)?)
+}
+
+fn move_contents(from: &Path, to: &Path) -> io::Result<()> {
+    let mut entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
+    // Moving a folder fails if a server has just made its own, so folders go first.
+    entries.sort_by_key(|entry| !entry.path().is_dir());
+    entries.iter().try_for_each(|entry| fs::rename(entry.path(), to.join(entry.file_name())))?;
+    File::open(to)?.sync_all()?;
+    File::open(to.join(".."))?.sync_all()
+}
+
+async fn fill(from: &Store, location: Location) -> Result<(), BoxError> {
+    let to = Store::open(location, Limits::default()).await?;
+    let filled = match to.snapshot().count("", None) {
+        0 => copy(from, &to).await,
+        _ => Err("the store is not empty: import needs a new one".into()),
+    };
+    to.close().await;
+    filled
+}
+
+async fn copy(from: &Store, to: &Store) -> Result<(), BoxError> {
     let snapshot = from.snapshot();
     // An object that is older than its definition is converted on every read, so those go first.
     let (definitions, objects) = snapshot
