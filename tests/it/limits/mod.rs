@@ -1,1 +1,4 @@
 //! What happens past each limit.
+
+mod sizes;
+mod slow_clients;
