@@ -4,7 +4,7 @@
 //! This crate is a part of `autoscaling-apiserver` and makes no promise of a stable API.
 
 pub mod builtin;
-pub mod cel;
+mod cel;
 pub mod crd;
 pub mod definitions;
 pub mod field;

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::discovery::version_priority;
 use super::resource::{Behaviour, Origin, Resource, Storage};
-use crate::kinds::custom::{Custom, PrinterColumn, VersionSchema};
+use crate::kinds::custom::{Custom, PrinterColumn, PrinterColumns, VersionSchema};
 use crate::kinds::scale::ScalePaths;
 use crate::meta::{Subresource, Verb};
 
@@ -269,10 +269,7 @@ impl Builder<'_> {
             namespaced: spec.scope == "Namespaced",
             has_status: version.subresources.status.is_some(),
             scale: version.subresources.scale.clone(),
-            columns: match version.additional_printer_columns.as_slice() {
-                [] => vec![PrinterColumn::age()],
-                columns => columns.to_vec(),
-            },
+            columns: PrinterColumns::new(version.additional_printer_columns.clone()),
             selectable_fields: labels.collect(),
             served: schemas[index].clone(),
             stored: schemas[self.storage_index].clone(),

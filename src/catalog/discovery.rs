@@ -79,17 +79,20 @@ pub fn resource_list(catalog: &Catalog, group: &str, version: &str) -> Option<Va
     }
     list.set(
         &["resources"],
-        members.into_iter().flat_map(|each| legacy_entries(each)).collect::<Vec<_>>(),
+        members.into_iter().flat_map(|each| legacy_entries(catalog, each)).collect::<Vec<_>>(),
     );
     Some(list)
 }
 
-fn legacy_entries(resource: &Resource) -> Vec<Value> {
+fn legacy_entries(catalog: &Catalog, resource: &Resource) -> Vec<Value> {
     let Resource { plural, singular, namespaced, kind, .. } = resource;
     let mut main =
         json!({"name": plural, "singularName": singular, "namespaced": namespaced, "kind": kind});
     add_verbs_and_aliases(&mut main, resource);
-    if !resource.is_review() {
+    // Upstream looks for a custom kind's storage version only among those that it serves.
+    let (group, stored_as) = split_api_version(&resource.storage.api_version);
+    let is_hidden = resource.is_custom() && catalog.find(group, stored_as, plural).is_none();
+    if !resource.is_review() && !is_hidden {
         main.set(
             &["storageVersionHash"],
             storage_version_hash(&resource.storage.api_version, kind),

@@ -1,11 +1,16 @@
 //! The life of a CustomResourceDefinition: its names, its objects' removal, and a bundled one's return.
 
+use serde_json::Value;
+
 use super::namespaces::members;
 use super::{Commit, Job, Queue};
 use crate::kinds::definition::{CLEANUP_FINALIZER, PREFIX};
 use crate::meta::options::DeleteOptions;
-use crate::meta::{ApiError, Object};
+use crate::meta::{ApiError, Object, Subresource};
 use crate::registry::Registry;
+
+const TERMINATING: &str = "Terminating";
+const IN_PROGRESS: &str = "InstanceDeletionInProgress";
 
 pub fn observe(registry: &Registry, commit: &Commit, queue: &mut Queue) {
     if let Some(name) = commit.key.strip_prefix(PREFIX) {
@@ -22,6 +27,7 @@ pub fn observe(registry: &Registry, commit: &Commit, queue: &mut Queue) {
     }
 }
 
+/// Takes one step. The commits of that step bring the job back for the next.
 pub async fn reconcile(registry: &Registry, name: &str) -> Result<(), ApiError> {
     let Some(definition) = registry.catalog().definition(name).cloned() else {
         return registry.restore_bundled(name).await;
@@ -29,18 +35,28 @@ pub async fn reconcile(registry: &Registry, name: &str) -> Result<(), ApiError> 
     if !definition.is_terminating() {
         return registry.accept_names(name).await;
     }
-    let untouched =
-        members(registry, &definition.stored, "").into_iter().filter(|(_, deleting)| !deleting);
-    registry
-        .delete_all(untouched.map(|(target, _)| target).collect(), &DeleteOptions::default())
-        .await?;
-    if members(registry, &definition.stored, "").is_empty()
-        && let Some(target) = registry.definition_target(name)
-        && let Some(mut object) =
-            registry.peek(&target).filter(|object| object.has_finalizer(CLEANUP_FINALIZER))
-    {
+    let Some(target) = registry.definition_target(name) else { return Ok(()) };
+    let held = |object: &Value| object.is_deleting() && object.has_finalizer(CLEANUP_FINALIZER);
+    let Some(mut object) = registry.peek(&target).filter(held) else { return Ok(()) };
+    let status = target.part(Subresource::Status);
+
+    let remaining = members(registry, &definition.stored, "");
+    if object.condition(TERMINATING).is_none_or(|condition| condition["reason"] != IN_PROGRESS) {
+        let message = "CustomResource deletion is in progress";
+        object.set_condition(TERMINATING, true, IN_PROGRESS, message);
+    } else if !remaining.is_empty() {
+        let untouched = remaining.into_iter().filter(|(_, deleting)| !deleting);
+        let targets = untouched.map(|(target, _)| target).collect();
+        return registry.delete_all(targets, &DeleteOptions::default()).await;
+    } else {
+        let (reason, message) = match object.condition("Established") {
+            Some(condition) if condition["status"] == "True" => {
+                ("InstanceDeletionCompleted", "removed all instances")
+            }
+            _ => ("NeverEstablished", "resource was never established"),
+        };
+        object.set_condition(TERMINATING, false, reason, message);
         object.set_finalizer(CLEANUP_FINALIZER, false);
-        registry.replace("kube-apiserver", &target, object).await?;
     }
-    Ok(())
+    registry.replace("kube-apiserver", &status, object).await.map(drop)
 }

@@ -2,10 +2,11 @@
 
 use openapi::crd;
 use openapi::field::FieldError;
+use openapi::managed::BEFORE_FIRST_APPLY;
 use openapi::meta;
 use serde_json::{Value, json};
 
-use super::{Column, Strategy};
+use super::{Column, Strategy, Traits};
 use crate::catalog::Resource;
 use crate::meta::{Object, Subresource};
 
@@ -33,8 +34,15 @@ pub fn resource() -> Resource {
 struct Definition;
 
 impl Strategy for Definition {
+    fn traits(&self) -> Traits {
+        Traits { ignores_propagation: true, ..Traits::default() }
+    }
+
     fn apply_defaults(&self, object: &mut Value) {
         crd::apply_defaults(object);
+        if object.list(STORED_VERSIONS).is_empty() {
+            note_stored_version(object);
+        }
     }
 
     fn prepare_create(&self, object: &mut Value) {
@@ -48,21 +56,15 @@ impl Strategy for Definition {
 
     fn prepare_update(&self, part: Option<Subresource>, new: &mut Value, old: &Value) {
         if part.is_some() {
+            // Unlike that of other kinds, this status endpoint lets changes of metadata through.
             new.copy_from(old, &["spec"]);
-            for field in
-                ["labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"]
-            {
-                new.copy_from(old, &["metadata", field]);
-            }
             return;
         }
         new.copy_from(old, &["status"]);
         if new["spec"] != old["spec"] {
             new.bump_generation();
             if self.is_placeholder(old) {
-                // The user's version of the kind owes nothing to the versions that ours had.
-                new.unset(STORED_VERSIONS);
-                new.unset(&["metadata", "annotations", BUNDLED]);
+                forget_placeholder(new);
             }
         }
         note_stored_version(new);
@@ -94,7 +96,7 @@ impl Strategy for Definition {
     ) -> Vec<FieldError> {
         let mut errors = meta::validate_update(&new["metadata"], &old["metadata"]);
         errors.extend(if part.is_some() {
-            crd::validate_status(new, old)
+            crd::validate_status(new)
         } else {
             crd::validate(new, Some(old))
         });
@@ -125,6 +127,21 @@ impl Strategy for Definition {
     fn cells(&self, object: &Value) -> Vec<Value> {
         vec![object.name().into(), object.text(&["metadata", "creationTimestamp"]).into()]
     }
+}
+
+/// The user's definition owes nothing to the one that it replaces: neither its versions nor a share
+/// in its fields, over which a later apply would conflict.
+fn forget_placeholder(definition: &mut Value) {
+    const MANAGERS: &[&str] = &["metadata", "managedFields"];
+    definition.unset(STORED_VERSIONS);
+    definition.unset(&["metadata", "annotations", BUNDLED]);
+    if definition["metadata"]["annotations"] == json!({}) {
+        definition.unset(&["metadata", "annotations"]);
+    }
+    let mut managers = definition.list(MANAGERS).to_vec();
+    managers.retain(|entry| entry["manager"] != BEFORE_FIRST_APPLY);
+    definition.unset(MANAGERS);
+    definition.set_list(MANAGERS, managers);
 }
 
 fn note_stored_version(definition: &mut Value) {

@@ -3,11 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use openapi::field::FieldError;
-use openapi::managed;
+use openapi::{go, managed};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Strategy;
+use super::custom::{PrinterColumn, PrinterColumns};
+use super::{Column, Strategy};
 use crate::catalog::Resource;
 use crate::meta::{ApiError, Object};
 
@@ -16,12 +17,26 @@ const UNSET: i64 = i32::MIN as i64;
 const REPLICAS: &[&str] = &["spec", "replicas"];
 
 /// How to decode a Scale. It is in no catalog, as it has no path of its own.
-pub static RESOURCE: LazyLock<Arc<Resource>> =
-    LazyLock::new(|| Arc::new(Resource::built_in("autoscaling/v1", "Scale", "scales", Scale)));
+pub static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
+    let columns = PrinterColumns::new(vec![
+        PrinterColumn::new("Desired", "integer", ".spec.replicas"),
+        PrinterColumn::new("Available", "integer", ".status.replicas"),
+        PrinterColumn::age(),
+    ]);
+    Arc::new(Resource::built_in("autoscaling/v1", "Scale", "scales", Scale(columns)))
+});
 
-struct Scale;
+struct Scale(PrinterColumns);
 
-impl Strategy for Scale {}
+impl Strategy for Scale {
+    fn columns(&self) -> Vec<Column> {
+        self.0.definitions()
+    }
+
+    fn cells(&self, object: &Value) -> Vec<Value> {
+        self.0.cells(object)
+    }
+}
 
 /// Where a custom kind keeps what a Scale shows, as paths like `.spec.replicas`.
 #[derive(Clone, Debug, Deserialize)]
@@ -97,19 +112,18 @@ impl ScalePaths {
     }
 
     pub(super) fn status_errors(&self, object: &Value) -> impl Iterator<Item = FieldError> {
-        let selector = self.selector.as_deref().and_then(|path| match object.at(&keys(path)) {
-            Value::Null | Value::String(_) => None,
-            other => Some(FieldError::invalid(path, "", wrong_type(path, other, "string"))),
+        let selector = self.selector.as_deref().and_then(|path| {
+            let why = read(object, path, "string", Value::as_str).err()?;
+            Some(FieldError::invalid(path, "", why))
         });
         replicas_error(object, &self.observed).into_iter().chain(selector)
     }
 }
 
 fn replicas_error(object: &Value, path: &str) -> Option<FieldError> {
-    let value = object.at(&keys(path));
-    let Some(replicas) = value.as_i64() else {
-        return (!value.is_null())
-            .then(|| FieldError::invalid(path, 0, wrong_type(path, value, "int64")));
+    let replicas = match read(object, path, "int64", Value::as_i64) {
+        Ok(replicas) => replicas?,
+        Err(why) => return Some(FieldError::invalid(path, 0, why)),
     };
     let detail = match replicas {
         ..0 => "should be a non-negative integer",
@@ -119,15 +133,34 @@ fn replicas_error(object: &Value, path: &str) -> Option<FieldError> {
     Some(FieldError::invalid(path, replicas, detail))
 }
 
+/// The value at `path`, if there is one. Anything there, or on the way, of another type is a fault.
+fn read<'a, T>(
+    object: &'a Value,
+    path: &str,
+    expected: &str,
+    convert: impl Fn(&'a Value) -> Option<T>,
+) -> Result<Option<T>, String> {
+    let mut value = object;
+    for key in keys(path) {
+        value = match value {
+            Value::Object(fields) if fields.contains_key(key) => &fields[key],
+            Value::Object(_) | Value::Null => return Ok(None),
+            other => return Err(wrong_type(path, other, "map[string]interface{}")),
+        };
+    }
+    convert(value).map(Some).ok_or_else(|| wrong_type(path, value, expected))
+}
+
 fn wrong_type(path: &str, value: &Value, expected: &str) -> String {
-    let (shown, found) = match value {
-        Value::String(text) => (text.clone(), "string"),
-        Value::Bool(_) => (value.to_string(), "bool"),
-        Value::Number(number) => {
-            (value.to_string(), if number.is_f64() { "float64" } else { "int64" })
-        }
-        Value::Array(_) => (value.to_string(), "[]interface {}"),
-        _ => (value.to_string(), "map[string]interface {}"),
+    let found = match value {
+        Value::Null => "<nil>",
+        Value::String(_) => "string",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_i64() => "int64",
+        Value::Number(_) => "float64",
+        Value::Array(_) => "[]interface {}",
+        Value::Object(_) => "map[string]interface {}",
     };
+    let shown = go::format_value(value);
     format!("{path} accessor error: {shown} is of the type {found}, expected {expected}")
 }

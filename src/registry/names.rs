@@ -15,7 +15,8 @@ impl Registry {
     pub async fn accept_names(&self, name: &str) -> Result<(), ApiError> {
         let _turn = self.naming.lock().await;
         let catalog = self.catalog();
-        if !catalog.definition(name).is_some_and(|definition| definition.awaits_names) {
+        let awaits_names = catalog.definition(name).is_some_and(|each| each.awaits_names);
+        if !awaits_names && !needs_approval(name) {
             return Ok(());
         }
         let Some(target) = self.definition_target(name) else { return Ok(()) };
@@ -36,11 +37,9 @@ impl Registry {
 
 fn grant(catalog: &Catalog, definition: &mut Value) {
     let (mut resources, mut kinds) = (HashSet::new(), HashSet::new());
-    for other in catalog
-        .definitions_in(definition.text(&["spec", "group"]))
-        .filter(|other| other.name != definition.name())
-    {
-        let names = &other.accepted_names;
+    // Its own names count too: none of them may move from one role to another in a single step.
+    for each in catalog.definitions_in(definition.text(&["spec", "group"])) {
+        let names = &each.accepted_names;
         resources.extend(
             [&names.plural, &names.singular]
                 .into_iter()
@@ -60,9 +59,9 @@ fn grant(catalog: &Catalog, definition: &mut Value) {
         ("kind", &kinds, "KindConflict"),
         ("listKind", &kinds, "ListKindConflict"),
     ] {
-        let names = wanted[field].as_str().into_iter().chain(wanted.strings(&[field]));
-        let faults: Vec<_> = names
-            .filter(|name| taken.contains(name))
+        let held: HashSet<_> = names_in(&accepted, field).collect();
+        let faults: Vec<_> = names_in(wanted, field)
+            .filter(|name| taken.contains(name) && !held.contains(name))
             .map(|name| format!("{} is already in use", quote(name)))
             .collect();
         if faults.is_empty() {
@@ -99,11 +98,20 @@ fn grant(catalog: &Catalog, definition: &mut Value) {
     }
 }
 
+/// The name or the names that one field of `spec.names` holds.
+fn names_in<'a>(names: &'a Value, field: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let names = &names[field];
+    names.as_array().into_iter().flatten().chain([names]).filter_map(Value::as_str)
+}
+
+fn needs_approval(name: &str) -> bool {
+    name.ends_with(".k8s.io") || name.ends_with(".kubernetes.io")
+}
+
 /// Kubernetes' own groups carry a condition that says whether the project approved the API.
 fn note_approval(definition: &mut Value) {
     const CONDITION: &str = "KubernetesAPIApprovalPolicyConformant";
-    let group = format!(".{}", definition.text(&["spec", "group"]));
-    let protected = group.ends_with(".k8s.io") || group.ends_with(".kubernetes.io");
+    let protected = needs_approval(definition.name());
     match definition
         .annotation("api-approved.kubernetes.io")
         .filter(|_| protected)

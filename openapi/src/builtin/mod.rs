@@ -10,7 +10,6 @@ mod protobuf;
 mod schema;
 #[cfg(test)]
 mod tests;
-mod time;
 pub(crate) mod types;
 mod wire;
 

@@ -8,8 +8,8 @@ use serde_json::{Map, Number, Value};
 
 use super::bytes;
 use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
-use super::time::{self, Precision};
 use super::types::json_schema::SCHEMA;
+use crate::go::time::{self, Precision};
 
 /// Go's strict decoder stops noting unknown fields after this many.
 const MAX_UNKNOWN: usize = 100;

@@ -6,10 +6,10 @@ use chrono::DateTime;
 use serde_json::{Map, Number, Value};
 
 use super::model::{Alternative, BuiltinType, Ty};
-use super::time::{self, Precision};
 use super::types::json_schema::SCHEMA;
 use super::wire::{Fault, Record, Records};
 use super::{delete_options, find};
+use crate::go::time::{self, Precision};
 
 const MAGIC: &[u8] = b"k8s\0";
 

@@ -10,7 +10,6 @@
 mod check;
 mod checker;
 mod compare;
-mod correlation;
 mod eval;
 mod field_path;
 mod fields;

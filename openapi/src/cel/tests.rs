@@ -39,7 +39,8 @@ impl Subject {
         let schema = Schema::deserialize(schema).unwrap();
         let mut faults = check(&schema, ROOT);
         if faults.is_empty() {
-            faults = Rules::compile(&schema).validate(&schema, &json!({"spec": self.value}), None);
+            faults =
+                Rules::compile(&schema).judge(&schema, &json!({"spec": self.value}), None).errors;
         }
         faults.pop().map_or("true".to_owned(), |fault| fault.detail)
     }

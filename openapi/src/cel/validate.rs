@@ -2,7 +2,6 @@
 
 use serde_json::Value as Json;
 
-use super::correlation::{OldItems, Pair};
 use super::eval::{Scope, evaluate};
 use super::fields::Shape;
 use super::meter::{Fault, Meter};
@@ -11,7 +10,7 @@ use super::rules::{Compiled, Node, Rules};
 use super::value::{Outcome, Value};
 use crate::field::{ErrorKind, FieldError, NO_FIELD, Path};
 use crate::go::quote;
-use crate::schema::{Rule, Schema, Type};
+use crate::schema::{OldItems, Pair, Rule, Schema, Type};
 
 /// The most that all rules together may cost on one object.
 const OBJECT_BUDGET: u64 = 10_000_000;
@@ -29,13 +28,8 @@ pub struct Verdict {
 }
 
 impl Rules {
-    /// The failures for which `new` is refused. `schema` is the one that was compiled, and `old`
-    /// is the stored object if this is an update.
-    pub fn validate(&self, schema: &Schema, new: &Json, old: Option<&Json>) -> Vec<FieldError> {
-        self.judge(schema, new, old).errors
-    }
-
-    /// Like [`Self::validate`], but also returns the failures that ratcheting lets through.
+    /// What the rules say about `new`. `schema` is the one that was compiled, and `old` is the
+    /// stored object if this is an update.
     pub fn judge(&self, schema: &Schema, new: &Json, old: Option<&Json>) -> Verdict {
         let Some(root) = &self.root else { return Verdict::default() };
         let pair = old.map(|old| Pair::new(schema, new, old));
@@ -117,10 +111,11 @@ impl Run {
         }
         let Some(node) = &node.elements else { return Ok(()) };
         if let Some((shape, items)) = place.shape.items().zip(place.new.as_array()) {
-            let old = OldItems::new(schema, place.old);
+            let before = place.old.and_then(|old| OldItems::new(schema, old));
             for (index, new) in items.iter().enumerate() {
                 let path = Path::Index(&place.path, index);
-                self.descend(node, place, shape, path, new, old.find(new))?;
+                let old = before.as_ref().and_then(|before| before.find(new));
+                self.descend(node, place, shape, path, new, old)?;
             }
         }
         if let Some((shape, entries)) = place.shape.values().zip(place.new.as_object()) {

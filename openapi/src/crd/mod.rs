@@ -63,8 +63,8 @@ pub fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
     errors
 }
 
-/// The faults in a write to a definition's `/status`. None depends on what it replaces.
-pub fn validate_status(new: &Value, _old: &Value) -> Vec<FieldError> {
+/// The faults in a write to a definition's `/status`.
+pub fn validate_status(new: &Value) -> Vec<FieldError> {
     let mut errors = Vec::new();
     names::check_accepted(new, &mut errors);
     errors

@@ -57,7 +57,7 @@ fn answer(case: &Value) -> (Vec<String>, Vec<String>) {
     }
     prepare(&mut new);
     let errors = match &old {
-        Some(old) if case.has("status") => validate_status(&new, old),
+        Some(old) if case.has("status") => validate_status(&new),
         _ => validate(&new, old.as_ref()),
     };
     if errors.is_empty() {

@@ -3,6 +3,7 @@
 mod duration;
 mod regexp;
 mod text;
+pub(crate) mod time;
 mod url;
 
 pub use duration::{format_duration, parse_duration};

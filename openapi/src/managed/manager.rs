@@ -18,7 +18,7 @@ use crate::builtin::{self, BuiltinType};
 use crate::schema::Schema;
 
 /// Owns the fields of an object that was untracked until its first apply.
-const BEFORE_FIRST_APPLY: &str = "before-first-apply";
+pub const BEFORE_FIRST_APPLY: &str = "before-first-apply";
 
 /// The fields that identify an object or that the server keeps. Nobody owns them.
 const UNOWNED: &[&[&str]] = &[

@@ -22,6 +22,6 @@ mod timestamps;
 mod value;
 
 pub use conflict::Conflict;
-pub use manager::{ApplyError, FieldManager};
+pub use manager::{ApplyError, BEFORE_FIRST_APPLY, FieldManager};
 pub use scale::{entries_for_scale, merge_scale_entries};
 pub use timestamps::ignore_timestamp_changes;

@@ -19,13 +19,14 @@ mod unique;
 mod validator;
 mod walk;
 
-pub use format::{check_format, parse_duration};
+pub use crate::cel::Verdict;
 pub use model::{Additional, ListType, MapType, Rule, Schema, Type};
 pub use validator::Validator;
 
-pub(crate) use format::is_enforced;
+pub(crate) use format::{check_format, is_enforced, parse_duration};
 pub(crate) use keywords::Keywords;
 pub(crate) use patterns::Patterns;
+pub(crate) use ratchet::{OldItems, Pair};
 
 /// The fields that every resource has, whatever its schema says.
 pub(crate) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];

@@ -1,19 +1,39 @@
 //! Pairing a value with what it was before an update, whose faults it may keep.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde_json::Value;
 
 use super::{ListType, Schema};
 
+/// A value and its predecessor.
+pub(crate) struct Pair<'a> {
+    schema: &'a Schema,
+    new: &'a Value,
+    old: &'a Value,
+    unchanged: OnceCell<bool>,
+}
+
+impl<'a> Pair<'a> {
+    pub(crate) fn new(schema: &'a Schema, new: &'a Value, old: &'a Value) -> Self {
+        Self { schema, new, old, unchanged: OnceCell::new() }
+    }
+
+    /// Whether the update leaves the value as it was. Many failures may ask, so this is kept.
+    pub(crate) fn is_unchanged(&self) -> bool {
+        *self.unchanged.get_or_init(|| is_unchanged(self.schema, self.new, self.old))
+    }
+}
+
 /// The former items of a list, found by their keys. Only a list of the type `map` has any.
-pub(super) struct OldItems<'a> {
+pub(crate) struct OldItems<'a> {
     keys: &'a [String],
     by_key: HashMap<Vec<&'a Value>, &'a Value>,
 }
 
 impl<'a> OldItems<'a> {
-    pub(super) fn new(list: &'a Schema, old: &'a Value) -> Option<Self> {
+    pub(crate) fn new(list: &'a Schema, old: &'a Value) -> Option<Self> {
         let items = old.as_array().filter(|_| list.list_type == Some(ListType::Map))?;
         let keys = &list.list_map_keys;
         // In reverse, so that the first of several items with one key is the one that stays.
@@ -21,7 +41,7 @@ impl<'a> OldItems<'a> {
         Some(Self { keys, by_key: by_key.collect() })
     }
 
-    pub(super) fn find(&self, item: &'a Value) -> Option<&'a Value> {
+    pub(crate) fn find(&self, item: &'a Value) -> Option<&'a Value> {
         self.by_key.get(&key_of(self.keys, item)?).copied()
     }
 }

@@ -1,11 +1,10 @@
 //! Timestamps and durations.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
-use chrono::{TimeDelta, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
 
 use crate::cel::meter::Fault;
 use crate::cel::value::{Value, Value::*};
-use crate::go::quote;
+use crate::go::{self, quote};
 
 pub type Timestamp = DateTime<FixedOffset>;
 
@@ -84,24 +83,16 @@ pub fn parse_rfc3339(text: &str) -> Option<Timestamp> {
 
 /// Reads a string of the format `date`.
 pub fn parse_date(text: &str) -> Result<Timestamp, String> {
-    let date = NaiveDate::parse_from_str(text, "%Y-%m-%d").ok().filter(|_| text.len() == 10);
-    let date = date.ok_or_else(|| format!("parsing time {}: not a date", quote(text)))?;
-    Ok(date.and_time(NaiveTime::MIN).and_utc().fixed_offset())
+    go::time::parse_date(text).map(Into::into)
 }
 
 /// Reads a string of the format `date-time`. That format lets more through than can be read,
 /// such as small letters. Go then reports on the last layout that it tried, which has no zone.
 pub fn parse_date_time(text: &str) -> Result<Timestamp, String> {
-    parse_rfc3339(text).ok_or_else(|| {
-        let problem = match NaiveDateTime::parse_and_remainder(text, "%Y-%m-%dT%H:%M:%S%.f") {
-            Ok((_, rest)) => format!(": extra text: {}", quote(rest)),
-            Err(_) => {
-                let rest = quote(text.get(10..).unwrap_or(text));
-                format!(" as \"2006-01-02T15:04:05\": cannot parse {rest} as \"T\"")
-            }
-        };
-        format!("parsing time {}{problem}", quote(text))
-    })
+    if text.is_empty() {
+        return Ok(DateTime::UNIX_EPOCH.into());
+    }
+    parse_rfc3339(text).map_or_else(|| go::time::parse_local(text).map(Into::into), Ok)
 }
 
 /// RFC 3339, with no more digits after the point than are needed.

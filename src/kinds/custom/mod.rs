@@ -1,19 +1,19 @@
 //! Every kind that a CustomResourceDefinition describes.
 
+mod columns;
+
 use std::sync::{Arc, OnceLock};
 
-use openapi::cel::Verdict;
 use openapi::field::FieldError;
-use openapi::jsonpath::JsonPath;
 use openapi::meta::{self, dns1123_subdomain};
-use openapi::schema::{Schema, Validator};
-use serde::Deserialize;
+use openapi::schema::{Schema, Validator, Verdict};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use self::columns::{PrinterColumn, PrinterColumns};
 use super::scale::ScalePaths;
 use super::{Column, Strategy};
-use crate::meta::{Object, Subresource, time};
+use crate::meta::{Object, Subresource};
 
 /// The schema of one version. It is compiled on first use, so that a CRD costs little until then.
 pub struct VersionSchema {
@@ -72,63 +72,13 @@ impl VersionSchema {
     }
 }
 
-/// One entry of `additionalPrinterColumns`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct PrinterColumn {
-    name: String,
-    r#type: String,
-    format: String,
-    description: Option<String>,
-    priority: i32,
-    json_path: String,
-    #[serde(skip)]
-    compiled: OnceLock<Option<JsonPath>>,
-}
-
-impl PrinterColumn {
-    /// The column of a kind that asks for none.
-    pub fn age() -> Self {
-        let Column { name, description, .. } = Column::age();
-        let json_path = ".metadata.creationTimestamp".into();
-        Self {
-            name,
-            r#type: "date".into(),
-            description: Some(description),
-            json_path,
-            ..Self::default()
-        }
-    }
-
-    fn definition(&self) -> Column {
-        let fallback = || {
-            format!("Custom resource definition column (in JSONPath format): {}", self.json_path)
-        };
-        Column {
-            name: self.name.clone(),
-            r#type: self.r#type.clone(),
-            format: self.format.clone(),
-            description: self.description.clone().unwrap_or_else(fallback),
-            priority: self.priority,
-        }
-    }
-
-    fn cell(&self, object: &Value) -> Value {
-        let path = self.compiled.get_or_init(|| JsonPath::parse(&self.json_path).ok());
-        match path.as_ref().map(|path| path.cell(object, &self.r#type)).unwrap_or_default() {
-            Value::String(timestamp) if self.r#type == "date" => time::age(&timestamp).into(),
-            cell => cell,
-        }
-    }
-}
-
 /// One version of a custom kind.
 pub struct Custom {
     pub kind: String,
     pub namespaced: bool,
     pub has_status: bool,
     pub scale: Option<ScalePaths>,
-    pub columns: Vec<PrinterColumn>,
+    pub columns: PrinterColumns,
     /// Labels for field selectors, such as `spec.zone`.
     pub selectable_fields: Vec<String>,
     pub served: Arc<VersionSchema>,
@@ -259,14 +209,10 @@ impl Strategy for Custom {
     }
 
     fn columns(&self) -> Vec<Column> {
-        [Column::name()]
-            .into_iter()
-            .chain(self.columns.iter().map(PrinterColumn::definition))
-            .collect()
+        self.columns.definitions()
     }
 
     fn cells(&self, object: &Value) -> Vec<Value> {
-        let cells = self.columns.iter().map(|column| column.cell(object));
-        [object.name().into()].into_iter().chain(cells).collect()
+        self.columns.cells(object)
     }
 }

@@ -1,4 +1,4 @@
-//! Timestamps in JSON, with the grammar and the messages of Go's `time.Parse`.
+//! Timestamps as text, with the grammar and the messages of Go's `time.Parse`.
 
 use std::fmt::{self, Write};
 
@@ -9,13 +9,13 @@ const ZERO: i64 = -62_135_596_800;
 
 /// How much of an instant a field keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Precision {
+pub(crate) enum Precision {
     Seconds,
     Micros,
 }
 
 /// The JSON text of an instant. Go's zero time has none: it is written as null.
-pub(super) fn format(instant: DateTime<Utc>, precision: Precision) -> Option<String> {
+pub(crate) fn format(instant: DateTime<Utc>, precision: Precision) -> Option<String> {
     let (format, fraction) = match precision {
         Precision::Seconds => (SecondsFormat::Secs, 0),
         Precision::Micros => (SecondsFormat::Micros, instant.timestamp_subsec_micros()),
@@ -24,13 +24,41 @@ pub(super) fn format(instant: DateTime<Utc>, precision: Precision) -> Option<Str
 }
 
 /// Reads RFC 3339, in which microseconds must have exactly six digits.
-pub(super) fn parse(text: &str, precision: Precision) -> Result<DateTime<Utc>, String> {
-    Parser { rest: text.as_bytes() }.instant(precision).map_err(|fault| {
+pub(crate) fn parse(text: &str, precision: Precision) -> Result<DateTime<Utc>, String> {
+    let layout = match precision {
+        Precision::Seconds => "2006-01-02T15:04:05Z07:00",
+        Precision::Micros => "2006-01-02T15:04:05.000000Z07:00",
+    };
+    parse_as(text, layout, |parser| {
+        Ok(Parts { date: parser.date()?, clock: parser.clock(precision)?, offset: parser.zone()? })
+    })
+}
+
+/// Reads a date alone, as its midnight in UTC.
+pub(crate) fn parse_date(text: &str) -> Result<DateTime<Utc>, String> {
+    parse_as(text, "2006-01-02", |parser| Ok(Parts { date: parser.date()?, ..Parts::default() }))
+}
+
+/// Reads a date and a time without a zone, as UTC.
+pub(crate) fn parse_local(text: &str) -> Result<DateTime<Utc>, String> {
+    parse_as(text, "2006-01-02T15:04:05", |parser| {
+        let (date, clock) = (parser.date()?, parser.clock(Precision::Seconds)?);
+        Ok(Parts { date, clock, ..Parts::default() })
+    })
+}
+
+fn parse_as<'a>(
+    text: &'a str,
+    layout: &str,
+    read: impl FnOnce(&mut Parser<'a>) -> Result<Parts, Fault<'a>>,
+) -> Result<DateTime<Utc>, String> {
+    let mut parser = Parser { rest: text.as_bytes() };
+    let instant = read(&mut parser).and_then(|parts| match parser.rest {
+        [] => parts.instant().ok_or(Fault::OutOfRange("day")),
+        rest => Err(Fault::Extra(rest)),
+    });
+    instant.map_err(|fault| {
         let text = Quoted(text.as_bytes());
-        let layout = match precision {
-            Precision::Seconds => "2006-01-02T15:04:05Z07:00",
-            Precision::Micros => "2006-01-02T15:04:05.000000Z07:00",
-        };
         match fault {
             Fault::Expected(part, rest) => format!(
                 r#"parsing time {text} as "{layout}": cannot parse {} as "{part}""#,
@@ -40,6 +68,22 @@ pub(super) fn parse(text: &str, precision: Precision) -> Result<DateTime<Utc>, S
             Fault::Extra(rest) => format!("parsing time {text}: extra text: {}", Quoted(rest)),
         }
     })
+}
+
+#[derive(Default)]
+struct Parts {
+    date: [u32; 3],
+    /// Hours, minutes, seconds and microseconds.
+    clock: [u32; 4],
+    offset: TimeDelta,
+}
+
+impl Parts {
+    fn instant(self) -> Option<DateTime<Utc>> {
+        let ([year, month, day], [hour, minute, second, micros]) = (self.date, self.clock);
+        let date = NaiveDate::from_ymd_opt(year.cast_signed(), month, day)?;
+        Some(date.and_hms_micro_opt(hour, minute, second, micros)?.and_utc() - self.offset)
+    }
 }
 
 enum Fault<'a> {
@@ -54,27 +98,22 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn instant(&mut self, precision: Precision) -> Result<DateTime<Utc>, Fault<'a>> {
+    fn date(&mut self) -> Result<[u32; 3], Fault<'a>> {
         let year = self.number("2006", 4)?;
         self.literal("-")?;
         let month = within(self.number("01", 2)?, 1, 12, "month")?;
         self.literal("-")?;
-        let day = self.number("02", 2)?;
+        Ok([year, month, self.number("02", 2)?])
+    }
+
+    fn clock(&mut self, precision: Precision) -> Result<[u32; 4], Fault<'a>> {
         self.literal("T")?;
         let hour = within(self.number("15", 2).or_else(|_| self.number("15", 1))?, 0, 23, "hour")?;
         self.literal(":")?;
         let minute = within(self.number("04", 2)?, 0, 59, "minute")?;
         self.literal(":")?;
         let second = within(self.number("05", 2)?, 0, 59, "second")?;
-        let micros = self.fraction(precision)?;
-        let offset = self.zone()?;
-        if !self.rest.is_empty() {
-            return Err(Fault::Extra(self.rest));
-        }
-        NaiveDate::from_ymd_opt(year.cast_signed(), month, day)
-            .and_then(|date| date.and_hms_micro_opt(hour, minute, second, micros))
-            .map(|local| local.and_utc() - offset)
-            .ok_or(Fault::OutOfRange("day"))
+        Ok([hour, minute, second, self.fraction(precision)?])
     }
 
     fn literal(&mut self, part: &'static str) -> Result<(), Fault<'a>> {
