@@ -2,6 +2,7 @@
 
 mod columns;
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use openapi::field::FieldError;
@@ -176,10 +177,9 @@ impl Strategy for Custom {
     }
 
     fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
+        let known: HashSet<_> = old.into_iter().flat_map(Object::finalizers).collect();
         let mut added = new.finalizers();
-        added.retain(|name| {
-            !super::is_qualified_finalizer(name) && !old.is_some_and(|old| old.has_finalizer(name))
-        });
+        added.retain(|name| !super::is_qualified_finalizer(name) && !known.contains(name));
         let advice = "prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers";
         added.iter().map(|name| format!("metadata.finalizers: {name:?}: {advice}")).collect()
     }
