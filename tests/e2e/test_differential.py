@@ -36,7 +36,7 @@ class Trial:
         real, ours = (
             answer(api.send(method, path, headers, json.dumps(body))) for api in self.apis
         )
-        if "exceeds budget" in str(real["body"].get("message")):
+        if "exceeds budget" in str(real["body"]):
             return False  # We don't estimate what a rule will cost.
         if found := list(differences(real, ours)):
             request = f"seed {self.seed}: {method} {path} {json.dumps(body)}"
