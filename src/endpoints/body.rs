@@ -207,11 +207,13 @@ pub fn delete_options(
 }
 
 pub fn check_patch_type(resource: &Resource, media_type: &str) -> Result<(), ApiError> {
-    let accepted: &[_] = match resource.is_custom() {
-        true => &[JSON_PATCH, MERGE_PATCH, APPLY_PATCH],
-        false => &[JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH],
-    };
-    if accepted.contains(&media_type) { Ok(()) } else { Err(unsupported(accepted)) }
+    const FOR_EVERY_KIND: [&str; 3] = [JSON_PATCH, MERGE_PATCH, APPLY_PATCH];
+    match media_type {
+        _ if FOR_EVERY_KIND.contains(&media_type) => Ok(()),
+        _ if resource.is_custom() => Err(unsupported(&FOR_EVERY_KIND)),
+        STRATEGIC_PATCH => Ok(()),
+        _ => Err(ApiError::new(415, "415: Unsupported Media Type").with_causes([])),
+    }
 }
 
 /// Parses a patch of a type that [`check_patch_type`] has let through.

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use openapi::builtin;
+use openapi::go::format_value;
 use openapi::managed::{self, ApplyError, FieldManager};
-use openapi::strategic::PatchError;
+use openapi::strategic::{self, PatchError};
 use serde_json::Value;
 
 use super::blanks::Blanks;
@@ -104,17 +105,28 @@ impl<'a> Builder<'a> {
         faults: &[String],
     ) -> Result<Value, ApiError> {
         let form = self.target.form();
-        let mut object = live.clone();
-        match patch {
+        let schema = form.shape().schema();
+        let edit: &dyn Fn(&mut Value) -> Result<(), ApiError> = match patch {
             Patch::Apply(patch) => return self.apply(live, patch, faults),
-            Patch::Json(patch) => patch.apply(&mut object)?,
-            Patch::Merge(patch) => merge(&mut object, patch),
-            Patch::Strategic(patch) => {
-                openapi::strategic::merge(form.shape().schema(), &mut object, patch)?
-            }
-        }
+            Patch::Json(patch) => &move |object| patch.apply(object),
+            Patch::Merge(patch) => &move |object| {
+                merge(object, patch);
+                Ok(())
+            },
+            Patch::Strategic(patch) => &move |object| Ok(strategic::merge(schema, object, patch)?),
+        };
+        let patched = || {
+            let mut object = live.clone();
+            edit(&mut object).map(|()| object)
+        };
+        // Decoding prunes, so the refusal needs the patch's result anew.
+        let shown = || match patch {
+            Patch::Strategic(patch) => format_value(patch),
+            _ => patched().unwrap_or_default().to_string(),
+        };
+        let (faults, validation) = (faults.to_vec(), self.options.validation);
         let mut object =
-            decode::patched(form, object, faults.to_vec(), self.options.validation, self.warnings)?;
+            decode::patched(form, patched()?, faults, validation, self.warnings, shown)?;
         self.drop_repeated_owners(&mut object, " after mutating admission happens");
         let object = self.track(live, object);
         self.addressed(object)

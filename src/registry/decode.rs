@@ -39,8 +39,15 @@ pub fn body(
             form.kind
         ))
     };
-    let faults = conform(form, &mut object, duplicates).map_err(refuse)?;
-    report(faults, validation, warnings).map_err(refuse)?;
+    // Upstream converts an Event of the other API, and only then sees that it is misplaced.
+    let is_twin = api_version != form.api_version
+        && !form.is_custom()
+        && kind == form.kind
+        && builtin::find(&api_version, &kind).is_some();
+    if !is_twin {
+        let faults = conform(form, &mut object, duplicates).map_err(refuse)?;
+        report(faults, validation, warnings).map_err(refuse)?;
+    }
     if api_version != form.api_version {
         return Err(ApiError::bad_request(format!(
             "the API version in the data ({api_version}) does not match the expected API version ({})",
@@ -50,13 +57,14 @@ pub fn body(
     Ok(object)
 }
 
-/// Decodes what a patch has made. `faults` are those of the patch itself.
+/// Decodes what a patch has made. `faults` are those of the patch itself, and a refusal quotes `shown`.
 pub fn patched(
     form: &Resource,
     mut object: Value,
     faults: Vec<String>,
     validation: FieldValidation,
     warnings: &mut Vec<String>,
+    shown: impl FnOnce() -> String,
 ) -> Result<Value, ApiError> {
     let decoded = identify(form, &mut object, None)
         .and_then(|()| conform(form, &mut object, faults))
@@ -67,7 +75,7 @@ pub fn patched(
         )),
         Ok(()) => Ok(object),
         Err(why) => {
-            let error = FieldError::invalid("patch", object.to_string(), why);
+            let error = FieldError::invalid("patch", shown(), why);
             Err(ApiError::invalid(GroupName { group: "", name: "" }, "", &[error]))
         }
     }
