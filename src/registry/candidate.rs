@@ -8,8 +8,7 @@ use openapi::managed::{self, ApplyError, FieldManager};
 use openapi::strategic::{self, PatchError};
 use serde_json::Value;
 
-use super::blanks::Blanks;
-use super::{Target, decode};
+use super::{Target, blanks, decode};
 use crate::codec::json::Decoded;
 use crate::codec::patch::{JsonPatch, merge};
 use crate::kinds::Shape;
@@ -76,8 +75,8 @@ pub(super) struct Builder<'a> {
     pub options: &'a WriteOptions,
     pub now: &'a str,
     pub warnings: &'a mut Vec<String>,
-    /// Those of the candidate, once it is built.
-    pub blanks: Blanks,
+    /// Whether the candidate, once it is built, had [`blanks`].
+    pub had_blanks: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -87,14 +86,13 @@ impl<'a> Builder<'a> {
         now: &'a str,
         warnings: &'a mut Vec<String>,
     ) -> Self {
-        Self { target, options, now, warnings, blanks: Blanks::default() }
+        Self { target, options, now, warnings, had_blanks: false }
     }
 
     /// `object`, with its changes from `live` put down to this write's manager.
     pub fn track(&mut self, live: &Value, mut object: Value) -> Value {
         self.drop_repeated_owners(&mut object, "");
         self.field_manager().update(live, &mut object, &self.options.manager);
-        managed::ignore_timestamp_changes(live, &mut object);
         object
     }
 
@@ -144,7 +142,7 @@ impl<'a> Builder<'a> {
         decode::report(faults.to_vec(), self.options.validation, self.warnings)
             .map_err(ApiError::bad_request)?;
         if form.is_custom() && self.target.part.is_none() {
-            self.blanks = Blanks::of(&object["metadata"]);
+            self.had_blanks = blanks::any_in(&object["metadata"]);
         }
         // Nothing is pruned from a custom kind here, so a null that apply has left meets validation.
         let typed = match form.shape() {
@@ -160,7 +158,6 @@ impl<'a> Builder<'a> {
         if form.is_stored_version() || !is_same_but_for_managers(live, &object) {
             form.strategy().apply_defaults(&mut object);
         }
-        managed::ignore_timestamp_changes(live, &mut object);
         self.addressed(object)
     }
 

@@ -64,7 +64,7 @@ impl Registry {
             true => Deletion::Pending(stored::encode(resource, &mut new)),
             false => Deletion::Gone { uid: old.uid().into() },
         };
-        if options.dry_run || (waits && new == old) {
+        if options.dry_run || (waits && new == old && !entry.item.blanks.is_left()) {
             return Ok(Some(deletion));
         }
         let mut write = replacing(&entry, None);

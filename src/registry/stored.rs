@@ -14,7 +14,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use storage::Revision;
 
-use super::blanks::NotedBlanks;
+use super::blanks::Trace;
 use crate::catalog::Resource;
 use crate::meta::Object;
 
@@ -30,7 +30,7 @@ pub struct Stored {
     labels: Box<[(Box<str>, Box<str>)]>,
     owners: Box<[Owner]>,
     deleting: bool,
-    pub(super) blanks: NotedBlanks,
+    pub(super) blanks: Trace,
 }
 
 #[derive(Deserialize)]
@@ -71,7 +71,7 @@ impl storage::Item for Stored {
             labels: metadata.labels.into_iter().collect(),
             owners: metadata.owner_references,
             deleting: metadata.deletion_timestamp.is_some(),
-            blanks: NotedBlanks::default(),
+            blanks: Trace::default(),
         })
     }
 

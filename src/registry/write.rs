@@ -77,7 +77,7 @@ impl Registry {
             None => planner.create(change, &gate)?,
         };
 
-        let blanks = planner.builder.blanks;
+        let had_blanks = planner.builder.had_blanks;
         let origin = target.resource.definition.iter().map(|origin| origin.guard.clone());
         let guards = origin.chain(gate.guard).collect();
         let (write, answer) = match plan {
@@ -95,8 +95,8 @@ impl Registry {
             },
             None => None,
         };
-        if let Some(entry) = &committed {
-            entry.item.blanks.set(blanks);
+        if had_blanks && let Some(entry) = &committed {
+            entry.item.blanks.leave();
         }
         let object = committed.map_or(answer, |entry| stored::json(&target.resource, &entry.item));
         Ok(Some(Written {

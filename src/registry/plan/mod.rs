@@ -113,7 +113,9 @@ impl Planner<'_> {
         }
         let value = stored::encode(resource, &mut object);
         let is_unchanged = |entry: &&Arc<Entry>| {
-            entry.item.is_on_disk_as(&value) && entry.item.blanks.get() == self.builder.blanks
+            entry.item.is_on_disk_as(&value)
+                && !entry.item.blanks.is_left()
+                && !self.builder.had_blanks
         };
         if let Some(entry) = current.filter(is_unchanged) {
             return Ok(Plan::Answer(stored::json(resource, &entry.item)));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use openapi::field::FieldError;
-use openapi::meta;
+use openapi::{managed, meta};
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
@@ -29,6 +29,10 @@ impl Planner<'_> {
 
         carry_over_metadata(&mut new, &old);
         resource.strategy().prepare_update(part, &mut new, &old);
+        // Only now is it known whether the write changes anything that the kind lets it change.
+        if !self.builder.had_blanks {
+            managed::ignore_timestamp_changes(&old, &mut new);
+        }
         let mut errors = meta::validate(&new["metadata"], resource.namespaced, meta::path_segment);
         errors.extend(meta::validate_update(&new["metadata"], &old["metadata"]));
         errors.extend(resource.strategy().validate_update(part, &new, &old, self.builder.warnings));
