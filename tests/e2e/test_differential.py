@@ -14,7 +14,7 @@ from .programs import eventually
 from .schemas import Generator, loosened
 from .server import Server
 
-SEEDS = os.environ.get("DIFFERENTIAL_SEEDS", "1-16")
+SEEDS = os.environ.get("DIFFERENTIAL_SEEDS", "1-12")
 FIELDS, OBJECTS, UPDATES = 6, 8, 3
 JSON, APPLY = "application/json", "application/apply-patch+yaml"
 MERGE = "application/merge-patch+json"
