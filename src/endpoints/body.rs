@@ -179,8 +179,8 @@ fn summary(body: &[u8]) -> String {
     }
 }
 
-/// The options of a delete. If there is a body, the query is ignored. A malformed body gets a 500,
-/// as it does upstream.
+/// The options of a delete. If there is a body, the query is ignored. Malformed JSON or YAML gets a
+/// 500, as it does upstream, and malformed protobuf a 400.
 pub fn delete_options(
     query: &Query,
     content_type: &str,
@@ -189,11 +189,14 @@ pub fn delete_options(
     if body.is_empty() {
         return SentDeleteOptions::parse(query);
     }
-    let r#type = builtin::delete_options();
-    let mut options = match parse(Some(r#type), Encoding::of(content_type)?, body) {
+    let (r#type, encoding) = (builtin::delete_options(), Encoding::of(content_type)?);
+    let mut options = match parse(Some(r#type), encoding, body) {
         Ok(decoded) => decoded.value,
         Err(Unreadable::Document(why) | Unreadable::Message { why, .. }) => {
-            return Err(ApiError::unclassified(why));
+            return Err(match encoding {
+                Encoding::Protobuf => ApiError::bad_request(why),
+                Encoding::Json | Encoding::Yaml => ApiError::unclassified(why),
+            });
         }
     };
     if !matches!(options.kind(), "" | "DeleteOptions") {
