@@ -1,6 +1,7 @@
 //! The reviews: questions about the caller, which are answered and not stored.
 
 use openapi::field::FieldError;
+use openapi::meta::{label_value, qualified_name};
 use serde_json::{Value, json};
 
 use super::Strategy;
@@ -32,6 +33,10 @@ pub fn rules_resource() -> Resource {
 
 /// Answers a review. They are served only where every authenticated user may do everything.
 pub fn answer(mut review: Value, user: &User) -> Result<Value, ApiError> {
+    // As in any create, the server has the say over these.
+    for field in ["namespace", "uid", "creationTimestamp", "deletionTimestamp", "selfLink"] {
+        review.unset(&["metadata", field]);
+    }
     let status = match review.kind() {
         "SelfSubjectAccessReview" => {
             ApiError::check(
@@ -76,9 +81,55 @@ fn access_errors(review: &Value) -> Vec<FieldError> {
         }
         _ => {}
     }
+    for name in ["fieldSelector", "labelSelector"] {
+        if let Some(selector) = review["spec"]["resourceAttributes"].get(name) {
+            errors.extend(selector_errors(name, selector));
+        }
+    }
     let metadata = &review["metadata"];
     if metadata.as_object().into_iter().flatten().any(|(key, _)| key != "managedFields") {
         errors.push(FieldError::invalid("metadata", metadata.clone(), "must be empty"));
+    }
+    errors
+}
+
+fn selector_errors(name: &str, selector: &Value) -> Vec<FieldError> {
+    let path = format!("spec.resourceAttributes.{name}");
+    let (raw, requirements) = (selector.text(&["rawSelector"]), selector.list(&["requirements"]));
+    let mut errors = Vec::new();
+    if raw.is_empty() && requirements.is_empty() {
+        let detail = format!("when {path} is specified, requirements or rawSelector is required");
+        errors.push(FieldError::required(format!("{path}.requirements"), detail));
+    } else if !raw.is_empty() && !requirements.is_empty() {
+        let detail = "may not specified at the same time as requirements";
+        errors.push(FieldError::invalid(format!("{path}.rawSelector"), raw, detail));
+    }
+    for (index, requirement) in requirements.iter().enumerate() {
+        let field = |name: &str| format!("{path}.requirements[{index}].{name}");
+        let (key, values) = (requirement.text(&["key"]), requirement.strings(&["values"]));
+        match (requirement.text(&["operator"]), values.is_empty()) {
+            ("In" | "NotIn", true) => {
+                let detail = "must be specified when `operator` is 'In' or 'NotIn'";
+                errors.push(FieldError::required(field("values"), detail));
+            }
+            ("Exists" | "DoesNotExist", false) => {
+                let detail = "may not be specified when `operator` is 'Exists' or 'DoesNotExist'";
+                errors.push(FieldError::forbidden(field("values"), detail));
+            }
+            _ => {}
+        }
+        if name == "labelSelector" {
+            for fault in qualified_name(key) {
+                errors.push(FieldError::invalid(field("key"), key, fault));
+            }
+            for (at, value) in values.into_iter().enumerate() {
+                for fault in label_value(value) {
+                    errors.push(FieldError::invalid(field(&format!("values[{at}]")), value, fault));
+                }
+            }
+        } else if key.is_empty() {
+            errors.push(FieldError::required(field("key"), "must be specified"));
+        }
     }
     errors
 }

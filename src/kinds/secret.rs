@@ -67,11 +67,9 @@ impl Strategy for Secret {
         if new["type"] != "kubernetes.io/tls" {
             return Vec::new();
         }
-        let is_pem = |key| String::from_utf8_lossy(&decoded(new, key)).contains("-----BEGIN ");
-        let inputs = [("tls.crt", "certificate"), ("tls.key", "key")];
-        let missing = inputs.into_iter().find(|(key, _)| !is_pem(key));
-        let warn = |(_, input)| format!("tls: failed to find any PEM data in {input} input");
-        missing.map(warn).into_iter().collect()
+        let [certificates, keys] = ["tls.crt", "tls.key"].map(|key| pem_types(&decoded(new, key)));
+        let fault = certificate_fault(&certificates).or_else(|| key_fault(&keys));
+        fault.map(|fault| format!("tls: {fault}")).into_iter().collect()
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {
@@ -94,6 +92,48 @@ impl Strategy for Secret {
 
 fn decoded(secret: &Value, key: &str) -> Vec<u8> {
     BASE64_STANDARD.decode(secret.text(&["data", key])).unwrap_or_default()
+}
+
+/// The types of the well-formed blocks in a PEM file.
+fn pem_types(file: &[u8]) -> Vec<String> {
+    let type_of = |block: &str| {
+        let (r#type, rest) = block.split_once("-----")?;
+        let (body, _) = rest.split_once(&format!("-----END {type}-----"))?;
+        let data = body.lines().filter(|line| !line.contains(':')).flat_map(str::split_whitespace);
+        BASE64_STANDARD.decode(data.collect::<String>()).ok().map(|_| r#type.to_owned())
+    };
+    String::from_utf8_lossy(file).split("-----BEGIN ").skip(1).filter_map(type_of).collect()
+}
+
+fn certificate_fault(types: &[String]) -> Option<String> {
+    Some(match types {
+        _ if types.iter().any(|each| each == "CERTIFICATE") => return None,
+        [] => "failed to find any PEM data in certificate input".into(),
+        [only] if only.ends_with("PRIVATE KEY") => {
+            "failed to find certificate PEM data in certificate input, but did find a private key; \
+             PEM inputs may have been switched"
+                .into()
+        }
+        _ => format!(r#"failed to find "CERTIFICATE" PEM block in certificate {}"#, skipped(types)),
+    })
+}
+
+fn key_fault(types: &[String]) -> Option<String> {
+    Some(match types {
+        _ if types.iter().any(|each| each.ends_with("PRIVATE KEY")) => return None,
+        [] => "failed to find any PEM data in key input".into(),
+        [only] if only == "CERTIFICATE" => {
+            "found a certificate rather than a key in the PEM for the private key".into()
+        }
+        _ => format!(
+            r#"failed to find PEM block with type ending in "PRIVATE KEY" in key {}"#,
+            skipped(types)
+        ),
+    })
+}
+
+fn skipped(types: &[String]) -> String {
+    format!("input after skipping PEM blocks of the following types: [{}]", types.join(" "))
 }
 
 /// The well-known types each need certain keys.
