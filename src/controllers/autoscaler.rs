@@ -1,10 +1,12 @@
 //! The MachineAutoscaler reconciler of OpenShift's cluster-autoscaler-operator.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::Value;
+use storage::Revision;
 
 use super::events::{Note, Recorder};
 use super::scale_target::{self, TargetKind};
@@ -21,6 +23,8 @@ const TARGET: &[&str] = &["spec", "scaleTargetRef"];
 const LAST_TARGET: &[&str] = &["status", "lastTargetRef"];
 /// The log stays silent about further namespaces than this.
 const MAX_IGNORED_NAMESPACES: usize = 1024;
+/// How many targets can be worked on at once.
+const LANES: usize = 32;
 
 /// How the reconciler is set up.
 #[derive(Clone, Debug)]
@@ -40,11 +44,12 @@ pub struct Autoscalers<'a> {
     registry: &'a Registry,
     operator: &'a Operator,
     recorder: Recorder<'a>,
-    /// The keys of the autoscalers that name a target, by the target's key.
-    interested: Mutex<HashMap<String, BTreeSet<Arc<str>>>>,
+    /// By a target's key, the keys of the autoscalers that name it, and since when they have.
+    interested: Mutex<HashMap<String, HashMap<Arc<str>, Revision>>>,
     ignored_namespaces: Mutex<HashSet<String>>,
-    /// One at a time and in order, so that the first to want a target gets it.
-    turn: tokio::sync::Mutex<()>,
+    /// Rivals for a target share a lane and take it in order, so that the first to want it gets it.
+    lanes: [tokio::sync::Mutex<()>; LANES],
+    hasher: RandomState,
 }
 
 /// Why an autoscaler is not in effect: the reason and the message of its Event.
@@ -52,32 +57,37 @@ struct Failure(&'static str, String);
 
 impl<'a> Autoscalers<'a> {
     pub fn new(registry: &'a Registry, operator: &'a Operator, recorder: Recorder<'a>) -> Self {
-        let (interested, ignored_namespaces, turn) = Default::default();
-        Self { registry, operator, recorder, interested, ignored_namespaces, turn }
+        let (interested, ignored_namespaces, lanes, hasher) = Default::default();
+        Self { registry, operator, recorder, interested, ignored_namespaces, lanes, hasher }
     }
 
     pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
         let mut interested = self.interested.lock();
         if !commit.key.starts_with(PREFIX) {
-            let autoscalers = interested.get(&*commit.key).into_iter().flatten();
-            return autoscalers.for_each(|key| queue.add(Job::Autoscaler(key.clone())));
+            let mut rivals: Vec<_> = interested.get(&*commit.key).into_iter().flatten().collect();
+            rivals.sort_unstable_by_key(|(_, since)| **since);
+            return rivals.into_iter().for_each(|(key, _)| queue.add(Job::Autoscaler(key.clone())));
         }
         let namespace = name_in_key(&commit.key).0;
         if self.operator.namespace != "*" && self.operator.namespace != namespace {
             return self.explain_once(namespace);
         }
-        if let Some(key) = commit.before.as_ref().and_then(|entry| self.target_key(entry))
-            && let Some(autoscalers) = interested.get_mut(&key)
-        {
-            autoscalers.remove(&commit.key);
-            if autoscalers.is_empty() {
-                interested.remove(&key);
+        let [old, new] = [&commit.before, &commit.after]
+            .map(|side| side.as_ref().and_then(|entry| self.target_key(entry)));
+        if old != new {
+            if let Some(old) = old
+                && let Some(rivals) = interested.get_mut(&old)
+            {
+                rivals.remove(&commit.key);
+                if rivals.is_empty() {
+                    interested.remove(&old);
+                }
+            }
+            if let Some(new) = new {
+                interested.entry(new).or_default().insert(commit.key.clone(), commit.revision);
             }
         }
-        if let Some(entry) = &commit.after {
-            if let Some(key) = self.target_key(entry) {
-                interested.entry(key).or_default().insert(commit.key.clone());
-            }
+        if commit.after.is_some() {
             queue.add(Job::Autoscaler(commit.key.clone()));
         }
     }
@@ -96,25 +106,23 @@ impl<'a> Autoscalers<'a> {
 
     fn target_key(&self, entry: &Entry) -> Option<String> {
         let autoscaler: Value = serde_json::from_slice(entry.item.json()).ok()?;
-        Some(self.locate(&autoscaler, TARGET)?.1)
-    }
-
-    /// The kind and the store key of the target named at `path`, if that kind is supported.
-    fn locate(&self, autoscaler: &Value, path: &[&str]) -> Option<(&'static TargetKind, String)> {
-        let reference = autoscaler.at(path);
-        let kind = TargetKind::of(reference, self.operator.extra_targets)?;
-        Some((
-            kind,
-            format!("{}{}/{}", kind.prefix, autoscaler.namespace(), reference.text(&["name"])),
-        ))
+        Some(locate(&autoscaler, TARGET, self.operator.extra_targets)?.1)
     }
 
     pub async fn reconcile(&self, key: &str) -> Result<(), ApiError> {
-        let _turn = self.turn.lock().await;
+        let wanted = self.registry.store().get(key).and_then(|entry| self.target_key(&entry));
+        let lane = self.hasher.hash_one(wanted.as_deref().unwrap_or(key)) as usize % LANES;
+        let _turn = self.lanes[lane].lock().await;
         let Some(this) = self.registry.target_of(key) else { return Ok(()) };
-        let Some(autoscaler) = self.registry.peek(&this) else { return Ok(()) };
+        let Some(mut autoscaler) = self.registry.peek(&this) else { return Ok(()) };
         if autoscaler.is_deleting() {
             return self.finalize(&this, autoscaler).await;
+        }
+        // The old target goes free even if the new one can't be had.
+        let last = autoscaler.at(LAST_TARGET);
+        if !last.is_null() && last != autoscaler.at(TARGET) {
+            self.release(&autoscaler, LAST_TARGET).await?;
+            autoscaler = self.note_target(&this, autoscaler).await?;
         }
         let outcome = match self.claim(&autoscaler) {
             Ok((kind, target, pool)) => {
@@ -148,7 +156,8 @@ impl<'a> Autoscalers<'a> {
         let no_target =
             |why: &str| Failure("FailedGetTarget", format!("Error getting target: {why}"));
         let unsupported = || no_target("unsupported MachineAutoscaler target");
-        let (kind, key) = self.locate(autoscaler, TARGET).ok_or_else(unsupported)?;
+        let (kind, key) =
+            locate(autoscaler, TARGET, self.operator.extra_targets).ok_or_else(unsupported)?;
         let target = self.registry.target_of(&key).ok_or_else(unsupported)?;
         let missing = || {
             no_target(
@@ -178,15 +187,8 @@ impl<'a> Autoscalers<'a> {
             autoscaler.set_finalizer(FINALIZER, true);
             autoscaler = self.registry.replace(MANAGER, this, autoscaler).await?;
         }
-        if autoscaler.at(LAST_TARGET) != autoscaler.at(TARGET) {
-            self.release(&autoscaler, LAST_TARGET).await?;
-            let status =
-                json!({"apiVersion": kind.api_version, "kind": kind.kind, "name": target.name});
-            autoscaler.set(LAST_TARGET, status);
-            autoscaler = self
-                .registry
-                .replace(MANAGER, &this.clone().part(Subresource::Status), autoscaler)
-                .await?;
+        if autoscaler.at(LAST_TARGET).is_null() {
+            autoscaler = self.note_target(this, autoscaler).await?;
         }
         let mut adopted = pool.clone();
         kind.adopt(&mut adopted, &identity(&autoscaler), limits(&autoscaler));
@@ -206,6 +208,12 @@ impl<'a> Autoscalers<'a> {
         Ok(Ok(Some(identity(&pool))))
     }
 
+    /// Records the spec's target in the status.
+    async fn note_target(&self, this: &Target, mut autoscaler: Value) -> Result<Value, ApiError> {
+        autoscaler.set(LAST_TARGET, autoscaler.at(TARGET).clone());
+        self.registry.replace(MANAGER, &this.clone().part(Subresource::Status), autoscaler).await
+    }
+
     async fn finalize(&self, this: &Target, mut autoscaler: Value) -> Result<(), ApiError> {
         self.release(&autoscaler, TARGET).await?;
         self.release(&autoscaler, LAST_TARGET).await?;
@@ -218,11 +226,9 @@ impl<'a> Autoscalers<'a> {
 
     /// Releases the target named at `path`, if it exists and is this autoscaler's.
     async fn release(&self, autoscaler: &Value, path: &[&str]) -> Result<(), ApiError> {
-        let Some(target) =
-            self.locate(autoscaler, path).and_then(|(_, key)| self.registry.target_of(&key))
-        else {
-            return Ok(());
-        };
+        // Of any kind: it may have been adopted before a restart without the extra targets.
+        let Some((_, key)) = locate(autoscaler, path, true) else { return Ok(()) };
+        let Some(target) = self.registry.target_of(&key) else { return Ok(()) };
         let is_ours = |pool: &Value| scale_target::owner(pool) == Some(&identity(autoscaler));
         let Some(mut pool) = self.registry.peek(&target).filter(is_ours) else { return Ok(()) };
         scale_target::release(&mut pool);
@@ -231,6 +237,18 @@ impl<'a> Autoscalers<'a> {
             _ => Ok(()),
         }
     }
+}
+
+/// The kind and the store key of the target named at `path`, if that kind is supported.
+fn locate(
+    autoscaler: &Value,
+    path: &[&str],
+    extras: bool,
+) -> Option<(&'static TargetKind, String)> {
+    let reference = autoscaler.at(path);
+    let kind = TargetKind::of(reference, extras)?;
+    let name = reference.text(&["name"]);
+    Some((kind, format!("{}{}/{name}", kind.prefix, autoscaler.namespace())))
 }
 
 fn identity(object: &Value) -> String {

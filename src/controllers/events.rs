@@ -3,28 +3,38 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use storage::Revision;
 
 use super::{Commit, Job, Queue};
 use crate::cluster;
 use crate::codec::fingerprint;
-use crate::meta::options::DeleteOptions;
+use crate::meta::options::{DeleteOptions, Preconditions};
 use crate::meta::{ApiError, Object, time};
 use crate::registry::Registry;
 
-const PREFIX: &str = "core/events/";
+pub const PREFIX: &str = "core/events/";
 /// Leaves room for the suffix in a name of 253 bytes.
 const MAX_NAME_PREFIX: usize = 236;
 
 /// As upstream, an Event's time starts again with each write.
 pub fn observe(commit: &Commit, ttl: Duration, queue: &mut Queue) {
-    if commit.key.starts_with(PREFIX) && !ttl.is_zero() {
-        let job = Job::Expire(commit.key.clone());
-        if commit.after.is_some() { queue.add_after(job, ttl) } else { queue.cancel_timer(&job) }
+    if !commit.key.starts_with(PREFIX) || ttl.is_zero() {
+        return;
+    }
+    if let Some(before) = &commit.before {
+        queue.cancel_timer(&Job::Expire(commit.key.clone(), before.revision));
+    }
+    if let Some(after) = &commit.after {
+        queue.add_after(Job::Expire(commit.key.clone(), after.revision), ttl);
     }
 }
 
-pub async fn expire(registry: &Registry, key: &str) -> Result<(), ApiError> {
-    registry.delete_all(Vec::from_iter(registry.target_of(key)), &DeleteOptions::default()).await
+pub async fn expire(registry: &Registry, key: &str, revision: Revision) -> Result<(), ApiError> {
+    let unchanged = registry.store().get(key).is_some_and(|entry| entry.revision == revision);
+    let Some(target) = registry.target_of(key).filter(|_| unchanged) else { return Ok(()) };
+    let preconditions = Preconditions { uid: None, resource_version: Some(revision.to_string()) };
+    let options = DeleteOptions { preconditions, ..DeleteOptions::default() };
+    registry.delete(&target, &options).await.map(drop)
 }
 
 /// Records Events here, or in the cluster if there is one.
@@ -91,5 +101,5 @@ async fn send(client: &cluster::Client, event: Value) -> Result<Value, cluster::
 }
 
 fn repeat(event: &Value) -> Value {
-    json!({"count": event["count"].as_i64().unwrap_or(1) + 1, "lastTimestamp": time::now()})
+    json!({"count": event["count"].as_i64().unwrap_or(1).saturating_add(1), "lastTimestamp": time::now()})
 }

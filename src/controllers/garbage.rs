@@ -1,18 +1,22 @@
 //! Garbage collection by ownerReferences.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use storage::Revision;
 
-use super::{Commit, Job, MANAGER, Queue};
+use super::{Commit, Job, MANAGER, Queue, events};
 use crate::kinds::definition;
 use crate::meta::options::{DeleteOptions, Preconditions, Propagation};
 use crate::meta::{ApiError, Object};
 use crate::registry::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry, Target};
 
-const OWNERS: &[&str] = &["metadata", "ownerReferences"];
+/// Enough writes at once to fill a group commit.
+const CONCURRENT_WRITES: usize = 64;
 
 pub struct Collector<'a> {
     registry: &'a Registry,
@@ -23,8 +27,8 @@ pub struct Collector<'a> {
 struct Index {
     /// By the owner's uid.
     families: HashMap<Box<str>, Family>,
-    /// The keys of the objects that are being deleted, by uid: they may wait for their dependents.
-    deleting: HashMap<String, Arc<str>>,
+    /// The objects that are being deleted, by uid, as last seen: they may wait for their dependents.
+    deleting: HashMap<String, (Arc<str>, Revision)>,
     /// The objects with an owner of a kind that isn't served, which a new CRD may change.
     undecided: HashSet<Arc<str>>,
 }
@@ -32,6 +36,8 @@ struct Index {
 #[derive(Default)]
 struct Family {
     dependents: BTreeSet<Arc<str>>,
+    /// The dependents that have not been found harmless since their last write.
+    may_block: BTreeSet<Arc<str>>,
     /// The owner was seen to go. That holds even after its kind has gone too.
     bereft: bool,
 }
@@ -41,6 +47,8 @@ enum Owner {
     Present,
     Absent,
     WaitingForDependents,
+    /// There is nowhere to look for it.
+    Unknown,
 }
 
 impl<'a> Collector<'a> {
@@ -49,16 +57,22 @@ impl<'a> Collector<'a> {
     }
 
     pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
+        // As upstream, Events only expire.
+        if commit.key.starts_with(events::PREFIX) {
+            return;
+        }
         let mut index = self.index.lock();
         let [before, after] =
             [&commit.before, &commit.after].map(|side| side.as_ref().map(|entry| &entry.item));
         let owners: HashSet<_> = after.iter().flat_map(|after| after.owner_uids()).collect();
         index.undecided.remove(&commit.key);
         for &uid in &owners {
-            index.families.entry(uid.into()).or_default().dependents.insert(commit.key.clone());
+            let family = index.families.entry(uid.into()).or_default();
+            family.dependents.insert(commit.key.clone());
+            family.may_block.insert(commit.key.clone());
         }
         for uid in before.iter().flat_map(|before| before.owner_uids()) {
-            if let Some(owner) = index.deleting.get(uid) {
+            if let Some((owner, _)) = index.deleting.get(uid) {
                 queue.add(Job::Collect(owner.clone()));
             }
             if !owners.contains(uid) {
@@ -78,7 +92,7 @@ impl<'a> Collector<'a> {
             }
             if after.is_some() {
                 queue.add(Job::Collect(commit.key.clone()));
-                index.deleting.insert(uid, commit.key.clone());
+                index.deleting.insert(uid, (commit.key.clone(), commit.revision));
             } else {
                 index.deleting.remove(&uid);
             }
@@ -92,6 +106,11 @@ impl<'a> Collector<'a> {
         let Some((target, object)) = self.read(key) else { return Ok(()) };
         if !object.is_deleting() {
             return self.judge(key, &target, &object).await;
+        }
+        // Until the feed has shown this version, the index may lack dependents that came before it.
+        let seen = self.index.lock().deleting.get(object.uid()).map(|(_, seen)| seen.to_string());
+        if seen.as_deref() != Some(object.resource_version()) {
+            return Ok(());
         }
         let finalizer = if object.has_finalizer(ORPHAN_FINALIZER) {
             self.orphan_dependents(&object).await?;
@@ -111,22 +130,19 @@ impl<'a> Collector<'a> {
         let references = object.owner_references();
         let owners: Vec<_> =
             references.iter().map(|reference| self.find_owner(key, target, reference)).collect();
-        if owners.iter().all(|&owner| owner == Owner::Present) {
+        let awaited = owners.contains(&Owner::WaitingForDependents);
+        let undecided = owners.contains(&Owner::Unknown);
+        // Upstream leaves an undecided object alone even when that keeps an owner waiting for ever.
+        if !awaited && (undecided || !owners.contains(&Owner::Absent)) {
             return Ok(());
         }
-        if owners.contains(&Owner::Present) {
-            let kept = references.iter().zip(owners).filter(|(_, owner)| *owner == Owner::Present);
-            return self
-                .patch_metadata(
-                    target,
-                    object,
-                    "ownerReferences",
-                    kept.map(|(each, _)| each.clone()).collect(),
-                )
-                .await;
+        let stays = |owner: &Owner| matches!(owner, Owner::Present | Owner::Unknown);
+        if owners.iter().any(stays) {
+            let kept = references.iter().zip(&owners).filter(|(_, owner)| stays(owner));
+            let kept = kept.map(|(reference, _)| reference.clone()).collect();
+            return self.patch_metadata(target, object, "ownerReferences", kept).await;
         }
-        let cascades = owners.contains(&Owner::WaitingForDependents)
-            && self.dependents(object).next().is_some();
+        let cascades = awaited && self.dependents(object).next().is_some();
         // A dependent that already waits may be waiting for us: a cycle, which someone has to break.
         let in_cycle = cascades
             && self.dependents(object).any(|(_, dependent)| waits_for_dependents(&dependent));
@@ -135,14 +151,8 @@ impl<'a> Collector<'a> {
                 reference.set(&["blockOwnerDeletion"], false);
                 reference
             };
-            return self
-                .patch_metadata(
-                    target,
-                    object,
-                    "ownerReferences",
-                    references.iter().cloned().map(unblock).collect(),
-                )
-                .await;
+            let unblocked = references.iter().cloned().map(unblock).collect();
+            return self.patch_metadata(target, object, "ownerReferences", unblocked).await;
         }
         let options = DeleteOptions {
             preconditions: Preconditions {
@@ -171,12 +181,12 @@ impl<'a> Collector<'a> {
             return if index.families.get(uid).is_some_and(|family| family.bereft) {
                 Owner::Absent
             } else {
-                Owner::Present
+                Owner::Unknown
             };
         };
         // There is no namespace to look in, so upstream never decides either.
         if resource.namespaced && !dependent.resource.namespaced {
-            return Owner::Present;
+            return Owner::Unknown;
         }
         let target = Target::new(resource, &dependent.namespace, reference.text(&["name"]));
         match self.registry.store().get(&target.key()).filter(|entry| entry.item.uid() == uid) {
@@ -195,37 +205,39 @@ impl<'a> Collector<'a> {
     }
 
     async fn orphan_dependents(&self, owner: &Value) -> Result<(), ApiError> {
-        for (target, dependent) in self.dependents(owner) {
-            let others =
-                dependent.owner_references().iter().filter(|each| each["uid"] != owner.uid());
-            match self
-                .patch_metadata(&target, &dependent, "ownerReferences", others.cloned().collect())
-                .await
-            {
-                Err(error) if !error.is_not_found() => return Err(error),
-                _ => {}
+        let orphan = |(target, dependent): (Target, Value)| async move {
+            let references = dependent.owner_references().iter();
+            let others = references.filter(|each| each["uid"] != owner.uid()).cloned().collect();
+            match self.patch_metadata(&target, &dependent, "ownerReferences", others).await {
+                Err(error) if error.is_not_found() => Ok(()),
+                outcome => outcome,
             }
-        }
-        Ok(())
+        };
+        let patches = stream::iter(self.dependents(owner)).map(orphan);
+        patches.buffer_unordered(CONCURRENT_WRITES).try_collect().await
     }
 
+    /// This is asked after each write to a dependent, so it reads no harmless one twice.
     fn is_blocked(&self, owner: &Value) -> bool {
         let blocks_owner = |reference: &Value| reference["uid"] == owner.uid() && blocks(reference);
-        self.dependents(owner).any(|(_, dependent)| dependent.list(OWNERS).iter().any(blocks_owner))
+        let mut index = self.index.lock();
+        let Some(family) = index.families.get_mut(owner.uid()) else { return false };
+        while let Some(key) = family.may_block.first() {
+            if self.read(key).is_some_and(|(_, it)| it.owner_references().iter().any(blocks_owner))
+            {
+                return true;
+            }
+            family.may_block.pop_first();
+        }
+        false
     }
 
     /// The dependents of `owner`, each read when it is reached.
     fn dependents(&self, owner: &Value) -> impl Iterator<Item = (Target, Value)> + Send {
         let next_key = |last: Option<&Arc<str>>| {
             let index = self.index.lock();
-            let after = last.map_or(std::ops::Bound::Unbounded, std::ops::Bound::Excluded);
-            index
-                .families
-                .get(owner.uid())?
-                .dependents
-                .range::<Arc<str>, _>((after, std::ops::Bound::Unbounded))
-                .next()
-                .cloned()
+            let rest = (last.map_or(Unbounded, Excluded), Unbounded);
+            index.families.get(owner.uid())?.dependents.range::<Arc<str>, _>(rest).next().cloned()
         };
         std::iter::successors(next_key(None), move |last| next_key(Some(last)))
             .filter_map(|key| self.read(&key))
@@ -255,6 +267,7 @@ impl Index {
     fn unlink(&mut self, owner: &str, dependent: &str) {
         if let Some(family) = self.families.get_mut(owner) {
             family.dependents.remove(dependent);
+            family.may_block.remove(dependent);
             if family.dependents.is_empty() {
                 self.families.remove(owner);
             }

@@ -8,10 +8,14 @@ mod autoscaler;
 mod definitions;
 mod events;
 mod garbage;
+mod leftovers;
 mod namespaces;
 mod queue;
 mod scale_target;
+#[cfg(test)]
+mod tests;
 
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,7 +40,6 @@ const MANAGER: &str = "kube-controller-manager";
 const MAX_RUNNING_JOBS: usize = 64;
 /// How many commits to look at before the running jobs get their turn.
 const COMMITS_PER_TURN: usize = 256;
-const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 type Commit = Event<Stored>;
 
@@ -92,6 +95,7 @@ impl Controllers {
     }
 
     /// Returns once they have dealt with every write so far, and with what followed from it.
+    /// It waits for no timer, be it an Event's expiry or the retry of a job that failed.
     pub async fn settle(&self) {
         let revision = self.registry.store().revision();
         // The sender lives in `self`, so this can't fail.
@@ -106,7 +110,10 @@ impl Controllers {
             Err(error) => return error,
         };
         let mut queue = Queue::default();
-        for entry in snapshot.scan("", None) {
+        let mut entries: Vec<_> = snapshot.scan("", None).collect();
+        // Oldest first, as the feed would have shown them.
+        entries.sort_unstable_by_key(|entry| entry.revision);
+        for entry in entries {
             let made = Commit {
                 revision: entry.revision,
                 key: entry.key.clone(),
@@ -140,30 +147,36 @@ impl Controllers {
             {
                 running.push(async move { (set.run(&job).await, job) });
             }
-            if seen == COMMITS_PER_TURN {
-                tokio::task::yield_now().await;
-            } else if running.is_empty() {
+            let caught_up = seen < COMMITS_PER_TURN;
+            if caught_up && running.is_empty() {
                 self.idle_at.send_replace(feed.progress());
             }
+            // Many jobs finish without ever waiting, and must not keep the thread from requests.
+            tokio::task::coop::consume_budget().await;
             tokio::select! {
                 biased;
-                Some((outcome, job)) = running.next() => {
-                    queue.finish(&job);
-                    match outcome {
-                        Ok(()) => {}
-                        // The object has changed or gone since the job read it.
-                        Err(error) if error.code() == 409 => queue.add(job),
-                        Err(error) if error.is_not_found() => {}
-                        Err(error) => {
-                            tracing::warn!(?job, error = error.to_string(), "a controller will try again");
-                            queue.add_after(job, RETRY_DELAY);
-                        }
-                    }
-                }
+                Some((outcome, job)) = running.next() => conclude(job, outcome, &mut queue),
+                // The feed may have ended with this very turn, which only another look tells.
+                () = ready(()), if !caught_up => tokio::task::yield_now().await,
                 commit = feed.next() => set.observe(&*commit?, &mut queue),
                 () = queue.timer() => {}
             }
         }
+    }
+}
+
+fn conclude(job: Job, outcome: Result<(), ApiError>, queue: &mut Queue) {
+    match outcome {
+        // The object has changed since the job read it.
+        Err(error) if error.code() == 409 => {
+            queue.finish(&job);
+            queue.add(job);
+        }
+        Err(error) if !error.is_not_found() => {
+            tracing::warn!(?job, error = error.to_string(), "a controller will try again");
+            queue.fail(job);
+        }
+        _ => queue.finish(&job),
     }
 }
 
@@ -209,7 +222,7 @@ impl<'a> Set<'a> {
             Job::Collect(key) => self.collector.collect(key).await,
             Job::EmptyNamespace(name) => self.namespaces.empty(name).await,
             Job::Definition(name) => definitions::reconcile(self.registry, name).await,
-            Job::Expire(key) => events::expire(self.registry, key).await,
+            Job::Expire(key, revision) => events::expire(self.registry, key, *revision).await,
             Job::Autoscaler(key) => match &self.autoscalers {
                 Some(autoscalers) => autoscalers.reconcile(key).await,
                 None => Ok(()),

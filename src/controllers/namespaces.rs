@@ -1,11 +1,11 @@
 //! Empties a terminating namespace, and then lets it go.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::Value;
 
+use super::leftovers::Leftovers;
 use super::{Commit, Job, MANAGER, Queue};
 use crate::catalog::Resource;
 use crate::kinds::namespace::{CONTENT_FINALIZER, FINALIZERS, PREFIX};
@@ -15,7 +15,16 @@ use crate::registry::{Registry, Target, name_in_key};
 
 pub struct Namespaces<'a> {
     registry: &'a Registry,
-    terminating: Mutex<HashSet<Arc<str>>>,
+    terminating: Mutex<HashMap<Arc<str>, Progress>>,
+}
+
+/// What one run leaves to the next, so that only the first has to look at the whole namespace.
+#[derive(Default)]
+struct Progress {
+    /// Absent until a sweep has succeeded, and while one runs.
+    leftovers: Option<Leftovers>,
+    /// The keys written since the last sweep began.
+    changed: HashSet<Arc<str>>,
 }
 
 impl<'a> Namespaces<'a> {
@@ -25,15 +34,19 @@ impl<'a> Namespaces<'a> {
 
     pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
         let mut terminating = self.terminating.lock();
-        let name = commit.key.strip_prefix(PREFIX);
-        if let Some(name) = name {
-            match commit.after.as_ref().is_some_and(|entry| entry.item.is_deleting()) {
-                true => terminating.insert(name.into()),
-                false => terminating.remove(name),
-            };
-        }
-        if let Some(name) = terminating.get(name.unwrap_or(name_in_key(&commit.key).0)) {
-            queue.add(Job::EmptyNamespace(name.clone()));
+        let Some(name) = commit.key.strip_prefix(PREFIX) else {
+            let name = name_in_key(&commit.key).0;
+            if let Some(progress) = terminating.get_mut(name) {
+                progress.changed.insert(commit.key.clone());
+                queue.add(Job::EmptyNamespace(name.into()));
+            }
+            return;
+        };
+        if commit.after.as_ref().is_some_and(|entry| entry.item.is_deleting()) {
+            terminating.entry(name.into()).or_default();
+            queue.add(Job::EmptyNamespace(name.into()));
+        } else {
+            terminating.remove(name);
         }
     }
 
@@ -43,105 +56,50 @@ impl<'a> Namespaces<'a> {
         if !namespace.is_deleting() || !namespace.strings(FINALIZERS).contains(&CONTENT_FINALIZER) {
             return Ok(());
         }
-        let catalog = self.registry.catalog();
-        let resources: Vec<_> = catalog.stored().filter(|resource| resource.namespaced).collect();
-        let content = || {
-            resources
-                .iter()
-                .flat_map(|resource| members(self.registry, resource, name))
-                .collect::<Vec<_>>()
-        };
-        let untouched = content()
-            .into_iter()
-            .filter(|(_, deleting)| !deleting)
-            .map(|(target, _)| target)
-            .collect();
-        let options = DeleteOptions {
-            propagation: Some(Propagation::Background),
-            ..DeleteOptions::default()
-        };
-        self.registry.delete_all(untouched, &options).await?;
-
-        let remaining: Vec<_> = content().into_iter().map(|(target, _)| target).collect();
-        if !remaining.is_empty() || namespace["status"].get("conditions").is_some() {
-            self.describe_remaining(&mut namespace, &remaining);
-            namespace = self
-                .registry
-                .replace(MANAGER, &target.clone().part(Subresource::Status), namespace)
-                .await?;
+        let leftovers = self.sweep(name, namespace.uid()).await?;
+        leftovers.describe(&mut namespace);
+        let is_empty = leftovers.is_empty();
+        if let Some(progress) = self.terminating.lock().get_mut(name) {
+            progress.leftovers = Some(leftovers);
         }
-        if remaining.is_empty() {
-            let others: Vec<_> = namespace
-                .list(FINALIZERS)
-                .iter()
-                .filter(|each| *each != CONTENT_FINALIZER)
-                .cloned()
-                .collect();
+        let status = target.clone().part(Subresource::Status);
+        let mut namespace = self.registry.replace(MANAGER, &status, namespace).await?;
+        if is_empty {
+            let mut others = namespace.list(FINALIZERS).to_vec();
+            others.retain(|each| each != CONTENT_FINALIZER);
             namespace.set_list(FINALIZERS, others);
             self.registry.replace(MANAGER, &target.part(Subresource::Finalize), namespace).await?;
         }
         Ok(())
     }
 
-    /// Sets the conditions that tell a user why the namespace is still there.
-    fn describe_remaining(&self, namespace: &mut Value, remaining: &[Target]) {
-        let (mut kinds, mut finalizers) =
-            (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
-        for target in remaining {
-            *kinds
-                .entry(format!("{}.{} has", target.resource.plural, target.resource.group))
-                .or_default() += 1;
-            for finalizer in self.registry.peek(target).unwrap_or_default().finalizers() {
-                *finalizers.entry(format!("{finalizer} in")).or_default() += 1;
-            }
+    /// Deletes what is new since the last sweep, and says what stays.
+    async fn sweep(&self, name: &str, uid: &str) -> Result<Leftovers, ApiError> {
+        let progress = self.terminating.lock().get_mut(name).map(std::mem::take);
+        let Progress { leftovers, changed } = progress.unwrap_or_default();
+        let (mut leftovers, keys) = match leftovers.filter(|each| each.belong_to(uid)) {
+            Some(leftovers) => (leftovers, changed),
+            None => (Leftovers::new(uid), self.content(name)),
+        };
+        let is_untouched =
+            |key: &str| self.registry.store().get(key).is_some_and(|it| !it.item.is_deleting());
+        let untouched = keys.iter().filter(|key| is_untouched(key));
+        let untouched = untouched.filter_map(|key| self.registry.target_of(key)).collect();
+        let propagation = Some(Propagation::Background);
+        let options = DeleteOptions { propagation, ..DeleteOptions::default() };
+        self.registry.delete_all(untouched, &options).await?;
+        for key in keys {
+            leftovers.update(self.registry, key);
         }
-        for (r#type, reason, message) in [
-            (
-                "NamespaceDeletionDiscoveryFailure",
-                "ResourcesDiscovered",
-                "All resources successfully discovered",
-            ),
-            (
-                "NamespaceDeletionGroupVersionParsingFailure",
-                "ParsedGroupVersions",
-                "All legacy kube types successfully parsed",
-            ),
-            (
-                "NamespaceDeletionContentFailure",
-                "ContentDeleted",
-                "All content successfully deleted, may be waiting on finalization",
-            ),
-        ] {
-            namespace.set_condition(r#type, false, reason, message);
-        }
-        let mut report =
-            |r#type, counts: BTreeMap<String, usize>, some: [&str; 2], none: [&str; 2]| {
-                let counts: Vec<_> = counts
-                    .iter()
-                    .map(|(what, count)| format!("{what} {count} resource instances"))
-                    .collect();
-                match counts.is_empty() {
-                    true => namespace.set_condition(r#type, false, none[0], none[1]),
-                    false => namespace.set_condition(
-                        r#type,
-                        true,
-                        some[0],
-                        &format!("{}: {}", some[1], counts.join(", ")),
-                    ),
-                }
-            };
-        report(
-            "NamespaceContentRemaining",
-            kinds,
-            ["SomeResourcesRemain", "Some resources are remaining"],
-            ["ContentRemoved", "All content successfully removed"],
-        );
-        report(
-            "NamespaceFinalizersRemaining",
-            finalizers,
-            ["SomeFinalizersRemain", "Some content in the namespace has finalizers remaining"],
-            ["ContentHasNoFinalizers", "All content-preserving finalizers finished"],
-        );
+        Ok(leftovers)
+    }
+
+    /// The keys of all that is in a namespace.
+    fn content(&self, name: &str) -> HashSet<Arc<str>> {
+        let catalog = self.registry.catalog();
+        let resources = catalog.stored().filter(|resource| resource.namespaced);
+        let members = resources.flat_map(|resource| members(self.registry, resource, name));
+        members.map(|(target, _)| target.key().into()).collect()
     }
 }
 

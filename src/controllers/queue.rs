@@ -4,7 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use storage::Revision;
 use tokio::time::{Instant, sleep_until};
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 /// Something to look at, by its store key or its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,7 +16,8 @@ pub enum Job {
     Collect(Arc<str>),
     EmptyNamespace(Arc<str>),
     Definition(Arc<str>),
-    Expire(Arc<str>),
+    /// An Event, unless it was written again after this revision.
+    Expire(Arc<str>, Revision),
     Autoscaler(Arc<str>),
 }
 
@@ -24,6 +29,8 @@ pub struct Queue {
     running: HashSet<Job>,
     timers: BTreeSet<(Instant, Job)>,
     due: HashMap<Job, Instant>,
+    /// The latest delay of each job whose last run failed.
+    backoff: HashMap<Job, Duration>,
 }
 
 impl Queue {
@@ -57,9 +64,18 @@ impl Queue {
 
     pub fn finish(&mut self, job: &Job) {
         self.running.remove(job);
+        self.backoff.remove(job);
         if self.wanted.contains(job) {
             self.ready.push_back(job.clone());
         }
+    }
+
+    /// Finishes a job and adds it again later: twice as late with each failure in a row.
+    pub fn fail(&mut self, job: Job) {
+        let delay = self.backoff.get(&job).map_or(FIRST_RETRY, |last| LONGEST_RETRY.min(*last * 2));
+        self.finish(&job);
+        self.backoff.insert(job.clone(), delay);
+        self.add_after(job, delay);
     }
 
     /// Waits for the earliest timer and adds its job. Cancel-safe.
@@ -88,5 +104,17 @@ mod tests {
         assert_eq!(queue.start_next(), None);
         queue.finish(&job);
         assert_eq!([queue.start_next(), queue.start_next()], [Some(job), None]);
+    }
+
+    #[test]
+    fn retries_slow_down_until_the_job_succeeds() {
+        let (mut queue, job) = (Queue::default(), Job::Collect("a".into()));
+        let fail = |queue: &mut Queue| {
+            queue.fail(job.clone());
+            queue.backoff[&job].as_secs()
+        };
+        assert_eq!([(); 8].map(|()| fail(&mut queue)), [1, 2, 4, 8, 16, 32, 60, 60]);
+        queue.finish(&job);
+        assert_eq!(fail(&mut queue), 1);
     }
 }

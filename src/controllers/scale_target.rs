@@ -10,8 +10,8 @@ const MAX_SIZE: &str = "machine.openshift.io/cluster-api-autoscaler-node-group-m
 
 /// A kind that can be a target.
 pub struct TargetKind {
-    pub api_version: &'static str,
-    pub kind: &'static str,
+    api_version: &'static str,
+    kind: &'static str,
     /// Where its objects are stored.
     pub prefix: &'static str,
     /// Writes the limits into the spec. Only the kinds that OpenShift doesn't support have one.
