@@ -4,7 +4,7 @@ use openapi::field::FieldError;
 use serde_json::Value;
 
 use crate::catalog::Resource;
-use crate::meta::{ApiError, Cause, Object};
+use crate::meta::{ApiError, Object};
 
 const MAX_NAME_LENGTH: usize = 40;
 const IMMUTABLE: [&[&str]; 14] = [
@@ -26,15 +26,25 @@ const IMMUTABLE: [&[&str]; 14] = [
 
 pub fn check(resource: &Resource, new: &Value, old: Option<&Value>) -> Result<(), ApiError> {
     let spec = &new["spec"];
-    let mut errors = old.map(|old| changes(spec, &old["spec"])).unwrap_or_default();
+    let mut errors = scaling_errors(&spec["scaling"]);
+    match old {
+        None => errors.extend(creation_errors(spec)),
+        Some(old) => {
+            errors.extend(IMMUTABLE.iter().filter_map(|path| change(spec, &old["spec"], path)))
+        }
+    }
+    ApiError::check(resource.group_kind(), new.name(), &errors)
+}
+
+/// These fields are immutable, so they are checked only once.
+fn creation_errors(spec: &Value) -> Vec<FieldError> {
+    let mut errors = Vec::new();
     let name = spec.text(&["nodePoolName"]);
     if name.len() > MAX_NAME_LENGTH {
         let detail = format!("node pool name cannot have more than {MAX_NAME_LENGTH} characters");
-        // The provider spells this one field with a capital.
-        errors.push(FieldError::invalid("spec.NodePoolName", name, detail));
+        errors.push(FieldError::invalid("spec.nodePoolName", name, detail));
     }
-    errors.extend(scaling_errors(&spec["scaling"]));
-    for field in ["diskSizeGb", "maxPodsPerNode", "localSsdCount"] {
+    for field in ["diskSizeGb", "localSsdCount", "maxPodsPerNode"] {
         if let Some(number @ ..0) = spec[field].as_i64() {
             errors.push(FieldError::invalid(
                 format!("spec.{field}"),
@@ -43,25 +53,19 @@ pub fn check(resource: &Resource, new: &Value, old: Option<&Value>) -> Result<()
             ));
         }
     }
-    let as_written = |error| Cause {
-        field: Cause::from(error).field.replace("NodePool", "nodePool"),
-        ..Cause::from(error)
-    };
-    ApiError::check(resource.group_kind(), new.name(), &errors)
-        .map_err(|error| error.with_unsent_causes(errors.iter().map(as_written).collect()))
+    errors
 }
 
-fn changes(new: &Value, old: &Value) -> Vec<FieldError> {
-    let changed =
-        IMMUTABLE.into_iter().filter(|path| significant(new, path) != significant(old, path));
-    let error = |path: &[&str]| {
-        FieldError::invalid(
-            format!("spec.{}", path[path.len() - 1]),
-            new.at(path).clone(),
-            "field is immutable",
-        )
+fn change(new: &Value, old: &Value, path: &[&str]) -> Option<FieldError> {
+    let detail = match (significant(old, path), significant(new, path)) {
+        (old, new) if old == new => return None,
+        (Value::Null, _) => "field is immutable, unable to assign a value if it was already empty",
+        (_, Value::Null) => {
+            "field is immutable, unable to set an empty value if it was already set"
+        }
+        _ => "field is immutable",
     };
-    changed.map(error).collect()
+    Some(FieldError::invalid(format!("spec.{}", path.join(".")), new.at(path).clone(), detail))
 }
 
 /// A field as the provider's Go type sees it, where some zero values are the same as none.

@@ -8,7 +8,7 @@ use openapi::go::aggregate;
 use serde_json::Value;
 
 use crate::catalog::Resource;
-use crate::meta::{ApiError, Cause};
+use crate::meta::{ApiError, Cause, Object};
 
 /// A broken rule: the field, for `validate` to point at, and the webhook's words.
 type Fault = (String, String);
@@ -21,7 +21,7 @@ pub fn admit(
     warnings: &mut Vec<String>,
 ) -> Result<(), ApiError> {
     // An object that was stored while the rules were off must still be able to lose its finalizers.
-    if old.is_some_and(|old| crate::meta::Object::is_deleting(old) && old["spec"] == new["spec"]) {
+    if old.is_some_and(|old| old.is_deleting() && old["spec"] == new["spec"]) {
         return Ok(());
     }
     let faults = match (resource.group.as_str(), resource.kind.as_str()) {
