@@ -58,7 +58,7 @@ async fn a_dependent_with_an_unserved_owner_stays_and_blocks_no_other_owner() {
     assert_eq!(shared["metadata"]["ownerReferences"], json!([deployment()]));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn settling_waits_for_the_end_of_a_long_chain() {
     for policy in ["Background", "Foreground"] {
         let link =
@@ -104,7 +104,7 @@ async fn every_policy_is_carried_on_after_a_kill() {
     assert!(items(&list).iter().all(|each| each["metadata"]["ownerReferences"].is_null()));
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn many_dependents_are_orphaned_by_one_owner_and_collected_with_another() {
     let owners = [reference("a", true), reference("b", true)];
     let dependents = (0..MANY).map(|at| dependent(&format!("n{at}"), &owners));
@@ -116,7 +116,7 @@ async fn many_dependents_are_orphaned_by_one_owner_and_collected_with_another() 
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn an_owner_waits_while_many_dependents_go_one_by_one() {
     let dependents = (0..MANY).map(|at| held(&format!("n{at}"), reference("a", false)));
     let (fixture, client) = start(dependents.chain([held("z", reference("a", true)), owner("a")]));

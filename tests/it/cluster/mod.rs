@@ -13,7 +13,8 @@ use crate::support::{Client, eventually};
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/team/configmaps";
 const HOLD: &str = "example.com/hold";
-/// So many that work which is quadratic in them would not end.
+/// So many that work which is quadratic in them would not end. Tests of this size take a worker
+/// thread, so that the client sees an idle connection close while `settle` blocks.
 const MANY: usize = 5000;
 
 /// A ConfigMap of the namespace `team`, with more `metadata`.

@@ -50,7 +50,7 @@ async fn nothing_that_races_with_the_deletion_outlives_the_namespace() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn the_conditions_count_down_as_many_objects_go_one_by_one() {
     let (fixture, client) = start((0..MANY).map(|at| held(&format!("n{at}"))));
     client.delete(TEAM).await.expect(200);
