@@ -1,8 +1,7 @@
-//! Any text as a validation rule is checked, and run if it compiles.
+//! Any text as a validation rule is compiled, and run if it compiles.
 #![no_main]
 
-use openapi::cel::{self, Rules};
-use openapi::schema::Schema;
+use openapi::schema::{Schema, Validator};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|rule: &str| {
@@ -17,8 +16,6 @@ libfuzzer_sys::fuzz_target!(|rule: &str| {
         },
     });
     let Ok(schema) = Schema::parse(&schema) else { return };
-    if cel::check(&schema, "schema").is_empty() {
-        let object = json!({"i": i64::MIN, "s": "né", "l": [0.5, 2], "m": {"a": true}});
-        Rules::compile(&schema).validate(&schema, &object, Some(&object));
-    }
+    let object = json!({"i": i64::MIN, "s": "né", "l": [0.5, 2], "m": {"a": true}});
+    let _ = Validator::new(schema.into()).judge(&object, Some(&object), Vec::new());
 });
