@@ -172,7 +172,10 @@ impl Renderer {
         match self.view {
             View::Whole => {
                 match type_fields.and_then(|fields| json.strip_prefix(fields.as_bytes())) {
-                    Some(rest) => out.extend([b'{'].iter().chain(rest)),
+                    Some(rest) => {
+out.push(b'{');
+out.extend_from_slice(rest);
+}
                     None => out.extend_from_slice(json),
                 }
             }

@@ -140,7 +140,7 @@ impl Registry {
             ));
         }
         self.reach(token.revision.unwrap_or_default()).await?;
-        match self.store.snapshot_at(token.revision.unwrap_or(Revision::MAX)) {
+        match self.store.resume(token.revision.unwrap_or(Revision::MAX)) {
             Ok(snapshot) => Ok((snapshot, Some(token.after))),
             Err(_) => Err(ApiError::new(410, EXPIRED_TOKEN)
                 .with_continue(Token { revision: None, ..token }.encode())),

@@ -21,6 +21,8 @@ pub(crate) struct Committed<T> {
     pub(crate) history: History<T>,
     pub(crate) health: Result<(), Error>,
     pins: Pins<T>,
+    /// The revision of the last `compact`.
+    compacted: Revision,
 }
 
 /// Wakes the watchers of some feeds when dropped, so that a writer can first answer its callers.
@@ -37,7 +39,7 @@ impl Drop for Wakeups {
 impl<T> State<T> {
     pub(crate) fn new(current: Snapshot<T>, limits: Limits) -> Arc<Self> {
         let history = History::starting_at(current.revision);
-        let committed = Committed { current, history, health: Ok(()), pins: Pins::default() };
+        let committed = Committed { current, history, health: Ok(()), pins: Pins::default(), compacted: 0 };
         Arc::new(Self { committed: RwLock::new(committed), limits, advanced: Notify::new() })
     }
 
@@ -110,6 +112,7 @@ impl<T> State<T> {
     pub(crate) fn compact(&self) {
         let committed = &mut *self.committed.write();
         committed.history.forget(committed.current.revision);
+        committed.compacted = committed.current.revision;
         committed.pins = Pins::default();
     }
 }
@@ -148,6 +151,15 @@ impl<T: Item> State<T> {
             index.set(&event.key, event.before.clone());
         }
         Ok(Snapshot { revision, index })
+    }
+
+    pub(crate) fn resume(&self, revision: Revision) -> Result<Snapshot<T>, Error> {
+        let committed = self.read();
+        if revision <= committed.compacted && committed.pins.get(revision, &self.limits).is_none() {
+            return Err(Error::Expired { oldest: committed.compacted });
+        }
+        drop(committed);
+        self.snapshot_at(revision)
     }
 
     pub(crate) fn pin(&self, snapshot: &Snapshot<T>) {

@@ -68,6 +68,12 @@ impl<T: Item> Store<T> {
         self.state.snapshot_at(revision)
     }
 
+    /// [`snapshot_at`](Self::snapshot_at) for a later page of a list. A [`compact`](Self::compact)
+    /// since the page before expires it, even if nothing was written.
+    pub fn resume(&self, revision: Revision) -> Result<Snapshot<T>, Error> {
+        self.state.resume(revision)
+    }
+
     /// Keeps `snapshot` at hand for [`snapshot_at`](Self::snapshot_at), within the [`Limits`].
     ///
     /// Pinning it again renews its age. One that has already expired stays expired.
