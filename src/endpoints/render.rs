@@ -173,9 +173,9 @@ impl Renderer {
             View::Whole => {
                 match type_fields.and_then(|fields| json.strip_prefix(fields.as_bytes())) {
                     Some(rest) => {
-out.push(b'{');
-out.extend_from_slice(rest);
-}
+                        out.push(b'{');
+                        out.extend_from_slice(rest);
+                    }
                     None => out.extend_from_slice(json),
                 }
             }

@@ -39,7 +39,8 @@ impl Drop for Wakeups {
 impl<T> State<T> {
     pub(crate) fn new(current: Snapshot<T>, limits: Limits) -> Arc<Self> {
         let history = History::starting_at(current.revision);
-        let committed = Committed { current, history, health: Ok(()), pins: Pins::default(), compacted: 0 };
+        let committed =
+            Committed { current, history, health: Ok(()), pins: Pins::default(), compacted: 0 };
         Arc::new(Self { committed: RwLock::new(committed), limits, advanced: Notify::new() })
     }
 

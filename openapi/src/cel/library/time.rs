@@ -1,6 +1,7 @@
 //! Timestamps and durations.
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
+use jiff::tz::TimeZoneDatabase;
 
 use crate::cel::meter::Fault;
 use crate::cel::value::{Value, Value::*};
@@ -50,8 +51,8 @@ fn local(time: &Timestamp, zone: &[Value]) -> Result<NaiveDateTime, Fault> {
         _ => return Ok(time.naive_utc()),
     };
     let Some((hours, minutes)) = zone.split_once(':') else {
-        let zone: chrono_tz::Tz = zone.parse().map_err(|_| format!("unknown time zone {zone}"))?;
-        return Ok(time.with_timezone(&zone).naive_local());
+        let offset = offset_in(zone, *time).ok_or_else(|| format!("unknown time zone {zone}"))?;
+        return Ok(time.with_timezone(&offset).naive_local());
     };
     let number = |text: &str| {
         let invalid = |_| format!("strconv.Atoi: parsing {}: invalid syntax", quote(text));
@@ -60,6 +61,14 @@ fn local(time: &Timestamp, zone: &[Value]) -> Result<NaiveDateTime, Fault> {
     let sign = if zone.starts_with('-') { -1 } else { 1 };
     let offset = TimeDelta::minutes(number(hours)? * 60 + sign * number(minutes)?);
     Ok(time.naive_utc().checked_add_signed(offset).ok_or(OVERFLOW)?)
+}
+
+fn offset_in(name: &str, time: Timestamp) -> Option<FixedOffset> {
+    // Go's lookup minds the case.
+    let zone =
+        TimeZoneDatabase::bundled().get(name).ok().filter(|zone| zone.iana_name() == Some(name))?;
+    let instant = jiff::Timestamp::from_second(time.timestamp()).unwrap_or(jiff::Timestamp::MAX);
+    FixedOffset::east_opt(zone.to_offset(instant).seconds())
 }
 
 pub fn in_range(time: Timestamp) -> Result<Timestamp, Fault> {

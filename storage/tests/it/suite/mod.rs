@@ -43,6 +43,7 @@ suite! {
         scans_and_counts_follow_prefix_and_start,
         old_snapshots_are_there_until_they_expire,
         pins_are_bounded,
+        compacting_ends_paging_at_the_current_revision,
         pins_are_charged_only_for_what_they_hold,
         waiting_ends_at_the_revision,
     ]

@@ -79,6 +79,16 @@ pub async fn pins_are_bounded(place: Place) {
     }
 }
 
+pub async fn compacting_ends_paging_at_the_current_revision(place: Place) {
+    let store = place.open_with(Limits::default()).await;
+    let revision = put(&store, "a", "1").await;
+    store.pin(&store.snapshot());
+    store.compact();
+    assert!(store.resume(revision).is_err());
+    store.pin(&store.snapshot());
+    assert_eq!(store.resume(revision).unwrap().revision(), revision);
+}
+
 pub async fn pins_are_charged_only_for_what_they_hold(place: Place) {
     let store = place.open_with(Limits { pinned_bytes: 150, ..without_history() }).await;
     let value = "x".repeat(100);
