@@ -107,7 +107,7 @@ async fn from_store(
         ..ListOptions::default()
     };
     for resource in registry.catalog().stored() {
-        for json in registry.list(&Target::new(resource, "", ""), &options).await?.into_objects() {
+        for json in registry.list(&Target::new(resource, "", ""), &options).await?.objects(0) {
             write(&serde_json::from_slice(&json)?)?;
         }
     }

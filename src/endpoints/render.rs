@@ -148,14 +148,15 @@ impl Renderer {
         let Resource { kind, api_version, .. } = &*self.resource;
         let type_fields = (!self.resource.is_custom())
             .then(|| format!(r#"{{"kind":"{kind}","apiVersion":"{api_version}","#));
-        let mut items = page.into_objects().enumerate();
+        let mut written = 0;
         let mut pending = Some(head.into_bytes());
         std::iter::from_fn(move || {
             let mut chunk = pending.take()?;
-            for (index, json) in items.by_ref() {
-                if index > 0 {
+            for json in page.objects(written) {
+                if written > 0 {
                     chunk.push(b',');
                 }
+                written += 1;
                 self.write_item(&json, type_fields.as_deref(), &mut chunk);
                 if chunk.len() >= CHUNK_BYTES {
                     pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * json.len()));

@@ -1,9 +1,9 @@
 //! Lists: selecting and paging over a snapshot.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use storage::{Revision, Snapshot};
 
 use super::paging::Token;
@@ -23,9 +23,9 @@ pub struct Page {
 }
 
 impl Page {
-    /// The JSON of each object, converted only when it is reached.
-    pub fn into_objects(self) -> impl Iterator<Item = Bytes> + Send {
-        self.entries.into_iter().map(move |entry| stored::json(&self.resource, &entry.item))
+    /// The JSON of each object from the one at `start`, converted only when it is reached.
+    pub fn objects(&self, start: usize) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        self.entries[start..].iter().map(|entry| stored::borrow_json(&self.resource, &entry.item))
     }
 }
 

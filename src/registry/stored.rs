@@ -3,6 +3,7 @@
 //! On disk it is compact JSON without a resourceVersion, since the backend assigns that. In memory
 //! the version is spliced in, so that the usual read copies bytes and parses nothing.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -161,6 +162,14 @@ pub fn json(resource: &Resource, stored: &Stored) -> Bytes {
         encode(resource, &mut value(resource, stored))
     } else {
         stored.json.clone()
+    }
+}
+
+/// `json`, without the reference counting that would be much of the cost of a long list.
+pub fn borrow_json<'a>(resource: &Resource, stored: &'a Stored) -> Cow<'a, [u8]> {
+    match stored.needs_conversion(resource) {
+        true => Cow::Owned(json(resource, stored).into()),
+        false => Cow::Borrowed(&stored.json),
     }
 }
 

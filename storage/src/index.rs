@@ -30,7 +30,8 @@ struct Child<T> {
 impl<T> Index<T> {
     /// Builds the index of entries with distinct keys, in any order.
     pub(crate) fn from_entries(mut entries: Vec<Arc<Entry<T>>>) -> Self {
-        entries.sort_by(|a, b| a.key.cmp(&b.key));
+        // With the keys side by side, a comparison needn't go through both entries.
+        entries.sort_by_cached_key(|entry| entry.key.clone());
         let mut level = pack(entries, Node::Leaf);
         while level.len() > 1 {
             level = pack(level, Node::Branch);

@@ -17,6 +17,7 @@ const UNFINISHED_MARKER: &str = "STORE.new";
 const ORIGINAL: &str = "STORE.original";
 /// Made by the user, to have a refused store opened once with what is left of it.
 const ACCEPT_LOSS: &str = "STORE.accept-loss";
+const SLOW_TO_FREE: u64 = 16 << 20;
 
 /// A locked data directory.
 pub(super) struct Directory {
@@ -145,8 +146,14 @@ pub(super) struct Original(pub(super) PathBuf);
 
 impl Original {
     pub(super) fn discard(self) {
+        // Freeing a large file is slow, and happens at its last close, which the start needn't await.
+        let is_large = |file: &File| file.metadata().is_ok_and(|it| it.len() > SLOW_TO_FREE);
+        let held = File::open(self.0.join(DATA)).ok().filter(is_large);
         if let Err(error) = remove_tree(&self.0) {
             tracing::warn!("cannot remove {}: {error}", self.0.display());
+        }
+        if let Some(file) = held {
+            let _ = std::thread::Builder::new().spawn(move || drop(file));
         }
     }
 }

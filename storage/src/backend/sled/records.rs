@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
-use bytes::{Buf, BufMut};
+use bytes::{Buf, BufMut, Bytes, BytesMut};
 
 use super::Fault;
 use super::directory::DATA;
@@ -29,6 +29,7 @@ const MAX_UNSYNCED: usize = 128 << 10;
 /// The values are in our memory already.
 const CACHE: u64 = 1 << 20;
 const READ_BATCH: usize = 128;
+const READ_BUFFER: usize = 64 << 10;
 const HEAD: &[u8] = b"head";
 
 /// A write that has its revision.
@@ -41,7 +42,7 @@ pub(super) struct Change<'a> {
 pub(super) struct Record {
     pub(super) revision: Revision,
     pub(super) key: Arc<str>,
-    pub(super) value: Vec<u8>,
+    pub(super) value: Bytes,
 }
 
 /// What the last commit left. Records above its revision, or superseded by it, are garbage.
@@ -109,8 +110,9 @@ impl Records {
 
     /// Visits the live records, and returns the keys of the chunks that are garbage.
     fn read(&self, mut visit: impl FnMut(Vec<Record>)) -> Result<Vec<sled::IVec>, Fault> {
-        let (mut found, mut garbage, mut record) = (Tally::default(), Vec::new(), Vec::new());
-        let mut batch = Vec::new();
+        let (mut found, mut garbage, mut batch) = (Tally::default(), Vec::new(), Vec::new());
+        // Records share large buffers, as freeing each on the decoder's thread would hold up this one.
+        let mut buffer = BytesMut::new();
         for chunk in &self.chunks {
             let (id, bytes) = chunk?;
             let revision = id.as_ref().try_get_u64().map_err(|_| damaged("a key is malformed"))?;
@@ -118,14 +120,17 @@ impl Records {
                 garbage.push(id);
                 continue;
             }
-            record.extend_from_slice(&bytes);
+            if buffer.capacity() - buffer.len() < bytes.len() {
+                buffer.reserve(READ_BUFFER.max(buffer.len()));
+            }
+            buffer.extend_from_slice(&bytes);
             if bytes.len() < CHUNK {
+                let record = buffer.split().freeze();
                 let (key, value) = decode_record(revision, &record).ok_or_else(|| {
                     damaged(format!("the record of revision {revision} fails its checksum"))
                 })?;
-                batch.push(Record { revision, key: key.into(), value: value.into() });
+                batch.push(Record { revision, key: key.into(), value: record.slice_ref(value) });
                 found.add(revision);
-                record.clear();
             }
             if batch.len() == READ_BATCH {
                 visit(mem::take(&mut batch));
