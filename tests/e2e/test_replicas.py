@@ -7,10 +7,10 @@ from itertools import count, islice
 
 import pytest
 
-from .api import autoscaler, autoscalers, machine_set, machine_sets, version
+from .api import CRDS, autoscaler, autoscalers, machine_set, machine_sets, version
 from .cluster import Etcd
 from .programs import eventually, run
-from .server import Server
+from .server import Server, binary
 
 PATH = autoscalers()
 OPERATOR_NAMESPACE = "openshift-machine-api"
@@ -84,6 +84,37 @@ def test_killing_one_loses_nothing(replicas, victim):
     eventually(
         "it is adopted", lambda: "annotations" in survivor.get(target).expect(200)["metadata"]
     )
+
+
+def test_a_definition_holds_on_both_from_its_create_to_its_delete(replicas):
+    first, second = (replica.api for replica in replicas)
+    schema = {"type": "object", "properties": {"size": {"type": "integer", "default": 3}}}
+    served = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": "Pool", "plural": "pools"}
+    spec = {"group": "example.com", "scope": "Cluster", "names": names, "versions": [served]}
+    first.post(CRDS, {"metadata": {"name": "pools.example.com"}, "spec": spec}).expect(201)
+
+    pools = "/apis/example.com/v1/pools"
+    pool = {"apiVersion": "example.com/v1", "kind": "Pool", "metadata": {"name": "a"}}
+    created = second.post(pools, pool).expect(201)
+    assert created["size"] == 3
+    with second.watch(pools, version(created)) as events:
+        first.delete(f"{CRDS}/pools.example.com").expect(200)
+        assert [event["type"] for event in events] == ["DELETED"]
+    assert [api.get(pools).status for api in (first, second)] == [404, 404]
+
+
+def test_an_export_moves_objects_from_sled_to_etcd(tmp_path, etcd):
+    with Server(tmp_path, "--data-dir", tmp_path / "data") as on_sled:
+        before = on_sled.api.post(PATH, autoscaler("a")).expect(201)
+    backup = run(binary(), "export", "--data-dir", tmp_path / "data").stdout
+    run(binary(), "import", "-", "--etcd-servers", etcd.url, stdin=backup)
+
+    with Server(tmp_path, "--etcd-servers", etcd.url) as on_etcd:
+        after = on_etcd.api.get(f"{PATH}/a").expect(200)
+    before["metadata"]["resourceVersion"] = version(after)
+    assert after == before
+    assert before["metadata"]["uid"] in run(binary(), "export", "--etcd-servers", etcd.url).stdout
 
 
 def test_etcd_down_and_back(replicas, etcd):
