@@ -1,29 +1,25 @@
 //! What every request goes through, in order.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::Body;
-use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
-use axum::http::uri::{Authority, Uri};
 use axum::http::{Method, Request};
 use axum::response::Response;
 use bytes::Bytes;
-use openapi::go::quote;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tower::ServiceExt;
 
-use super::Config;
 use super::metrics::Metrics;
+use super::{Config, host};
 use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
-use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, header, health};
+use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health};
 use crate::fixture::Controls;
 use crate::meta::options::Query;
 use crate::meta::selector::FieldSelector;
-use crate::meta::{ApiError, Verb};
+use crate::meta::{ApiError, GroupName, Verb};
 
 /// How long a request waits for a place among those in flight, which rides out a burst.
 const QUEUE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -96,7 +92,7 @@ impl Chain {
     ) -> Result<Option<Response>, ApiError> {
         let Exchange { head, query, info, reply, .. } = exchange;
         if self.checks_host {
-            check_host(head)?;
+            host::check(head)?;
         }
         if info.is_none()
             && let Some(response) = health::check(&self.api, head.uri.path(), query).await
@@ -155,7 +151,7 @@ impl Chain {
                 name,
             }),
         };
-        let subject = crate::meta::GroupName { group, name: resource };
+        let subject = GroupName { group, name: resource };
         let refuse = |refusal| match refusal {
             Refusal::Forbidden(_) => ApiError::from(refusal).about(subject, name),
             other => other.into(),
@@ -228,38 +224,6 @@ impl Chain {
             "request"
         );
     }
-}
-
-/// Keeps web pages out of a server that asks for no credentials. One can get at loopback by DNS
-/// rebinding, which shows in `Host`, or by a blind POST, which shows in `Origin`.
-fn check_host(head: &Parts) -> Result<(), ApiError> {
-    let host = head.uri.authority().map_or_else(|| header(&head.headers, &HOST), Authority::as_str);
-    let absent = host.is_empty() && head.headers.get(HOST).is_none();
-    if !absent && !host.parse().is_ok_and(|authority: Authority| is_loopback(authority.host())) {
-        return Err(ApiError::new(
-            403,
-            format!("the Host header {} is not a loopback name such as localhost", quote(host)),
-        ));
-    }
-    let origin = header(&head.headers, &ORIGIN);
-    if !origin.is_empty()
-        && !origin
-            .parse()
-            .is_ok_and(|uri: Uri| uri.scheme().is_some() && uri.host().is_some_and(is_loopback))
-    {
-        return Err(ApiError::new(
-            403,
-            format!("the Origin header {} is not a loopback name such as localhost", quote(origin)),
-        ));
-    }
-    Ok(())
-}
-
-fn is_loopback(host: &str) -> bool {
-    let name = host.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
-    name == "localhost"
-        || name.ends_with(".localhost")
-        || name.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
 }
 
 impl From<Refusal> for ApiError {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod config;
+mod host;
 mod kubeconfig;
 mod listener;
 mod metrics;
