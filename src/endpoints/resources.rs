@@ -27,12 +27,11 @@ pub struct Call<'a> {
 }
 
 pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
-    let mut found = route::resolve(&api.registry.catalog(), call.info);
-    // Another replica may have been given the CRD a moment ago.
-    if found.is_err() && api.registry.barrier().await.is_ok() {
-        found = route::resolve(&api.registry.catalog(), call.info);
+    // Another replica may have made, changed or removed the CRD a moment ago.
+    if let Err(error) = api.registry.barrier().await {
+        return call.reply.error(&error);
     }
-    let (verb, target) = match found {
+    let (verb, target) = match route::resolve(&api.registry.catalog(), call.info) {
         Ok(found) => found,
         Err(Miss::Page) => return page_not_found(),
         Err(Miss::Status(error)) => return call.reply.error(&error),
