@@ -13,10 +13,9 @@ use super::{Commit, Job, MANAGER, Queue, events};
 use crate::kinds::definition;
 use crate::meta::options::{DeleteOptions, Preconditions, Propagation};
 use crate::meta::{ApiError, Object};
-use crate::registry::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry, Target};
-
-/// Enough writes at once to fill a group commit.
-const CONCURRENT_WRITES: usize = 64;
+use crate::registry::{
+    CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry, Target,
+};
 
 pub struct Collector<'a> {
     registry: &'a Registry,

@@ -15,10 +15,7 @@ use crate::codec::json::Decoded;
 use crate::manifest::{Document, ReadError};
 use crate::meta::options::WriteOptions;
 use crate::meta::{ApiError, Object};
-use crate::registry::{Change, Registry, Target};
-
-/// Enough writes at once to fill a group commit.
-const CONCURRENT_WRITES: usize = 64;
+use crate::registry::{CONCURRENT_WRITES, Change, Registry, Target};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

@@ -5,16 +5,13 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use super::write::replacing;
-use super::{Page, Registry, Target, name_in_key, stored};
+use super::{CONCURRENT_WRITES, Page, Registry, Target, name_in_key, stored};
 use crate::kinds::namespace;
 use crate::meta::options::{DeleteOptions, ListOptions, Preconditions, Propagation};
 use crate::meta::{ApiError, Object, time};
 
 pub const ORPHAN_FINALIZER: &str = "orphan";
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
-
-/// Enough deletes at once to fill a group commit.
-const CONCURRENT_DELETES: usize = 64;
 
 /// What a delete came to.
 pub enum Deletion {
@@ -111,7 +108,7 @@ impl Registry {
                 _ => Ok(()),
             }
         };
-        stream::iter(targets).map(delete).buffered(CONCURRENT_DELETES).try_collect().await
+        stream::iter(targets).map(delete).buffered(CONCURRENT_WRITES).try_collect().await
     }
 }
 

@@ -39,6 +39,8 @@ use crate::meta::{ApiError, Cause, Subresource};
 
 pub type Store = storage::Store<Stored>;
 
+/// Enough writes at once to fill a group commit.
+pub const CONCURRENT_WRITES: usize = 64;
 /// How long a read waits for a resourceVersion that lies in the future.
 const PATIENCE: Duration = Duration::from_secs(3);
 
