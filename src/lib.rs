@@ -16,25 +16,24 @@
 
 mod admission;
 mod auth;
+mod autoscaling;
 mod catalog;
 #[doc(hidden)]
 pub mod cli;
 mod cluster;
-mod codec;
 mod controllers;
 mod endpoints;
+mod fingerprint;
 mod fixture;
 mod kinds;
 mod load;
 mod manifest;
-mod meta;
 mod registry;
 mod server;
-mod tkg;
 mod tls;
 
+pub use apimachinery::Verb;
 pub use fixture::{Builder, Error, Fault, Fixture, LoggedRequest};
-pub use meta::Verb;
 
 /// A failure that needs only to be told, in one line.
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use openapi::go::{format_duration, parse_duration};
+use apimachinery::go::{format_duration, parse_duration};
 use openapi::schema::{Schema, Validator};
 use serde_json::json;
 

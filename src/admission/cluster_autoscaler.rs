@@ -1,10 +1,10 @@
 //! The operator's rules for a ClusterAutoscaler.
 
-use openapi::go::{aggregate, parse_duration, quote};
+use apimachinery::Object;
+use apimachinery::go::{aggregate, parse_duration, quote};
 use serde_json::Value;
 
 use super::Fault;
-use crate::meta::Object;
 
 const DELAYS: [(&str, &str); 4] = [
     ("delayAfterAdd", "DelayAfterAdd"),
@@ -94,7 +94,7 @@ fn threshold_faults(threshold: &Value) -> Vec<Fault> {
 }
 
 fn gpu_type_warning(r#type: &str) -> Option<String> {
-    let faults = openapi::meta::label_value(r#type);
+    let faults = apimachinery::validation::label_value(r#type);
     (!faults.is_empty()).then(|| {
         format!(
             "GPU accelerator label contains a poorly formed value: {type}, errors: {}. This is not an error but may cause \

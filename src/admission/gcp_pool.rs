@@ -1,10 +1,10 @@
 //! The GCP provider's rules for a GCPManagedMachinePool.
 
-use openapi::field::FieldError;
+use apimachinery::field::FieldError;
+use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
 use crate::catalog::Resource;
-use crate::meta::{ApiError, Object};
 
 const MAX_NAME_LENGTH: usize = 40;
 const IMMUTABLE: [&[&str]; 14] = [

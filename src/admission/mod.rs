@@ -4,11 +4,11 @@ mod cluster_autoscaler;
 mod gcp_pool;
 pub mod machine_autoscaler;
 
-use openapi::go::aggregate;
+use apimachinery::go::aggregate;
+use apimachinery::{ApiError, Cause, Object};
 use serde_json::Value;
 
 use crate::catalog::Resource;
-use crate::meta::{ApiError, Cause, Object};
 
 /// A broken rule: the field, for `validate` to point at, and the webhook's words.
 type Fault = (String, String);

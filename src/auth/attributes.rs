@@ -1,6 +1,6 @@
 //! What a request asks for, in the terms of RBAC.
 
-use openapi::go::quote;
+use apimachinery::go::quote;
 
 /// What a request asks for.
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use apimachinery::{Subresource, Verb};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -12,7 +13,6 @@ use super::discovery::version_priority;
 use super::resource::{Behaviour, Origin, Resource, Storage};
 use crate::kinds::custom::{Custom, PrinterColumn, PrinterColumns, VersionSchema};
 use crate::kinds::scale::ScalePaths;
-use crate::meta::{Subresource, Verb};
 
 #[derive(Deserialize)]
 struct Document {

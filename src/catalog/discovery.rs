@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
+use apimachinery::{Object, Subresource, Verb};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use super::{Catalog, Resource, split_api_version};
-use crate::meta::{Object, Subresource, Verb};
 
 /// Sorts versions as Kubernetes prefers them: v2, v1, v1beta2, v1beta1, v1alpha1, then any others.
 pub fn version_priority(version: &str) -> (u8, Reverse<(u64, u64)>, &str) {

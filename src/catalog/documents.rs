@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::discovery::verb_names;
 use super::{Catalog, Resource};
-use crate::codec::fingerprint;
+use crate::fingerprint::fingerprint;
 use crate::kinds::Shape;
 
 /// The documents of one catalog.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use apimachinery::{GroupName, Subresource, Verb};
 use openapi::builtin::BuiltinType;
 use serde_json::{Value, json};
 use storage::Revision;
@@ -10,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 use crate::kinds::custom::Custom;
 use crate::kinds::scale::ScalePaths;
 use crate::kinds::{Shape, Strategy};
-use crate::meta::{GroupName, Subresource, Verb};
 
 /// Where and how the objects of a resource are kept.
 #[derive(Clone)]

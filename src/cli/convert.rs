@@ -4,12 +4,12 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use apimachinery::codec::yaml;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::codec::yaml;
+use crate::autoscaling::tanzu::{self, Converted};
 use crate::manifest;
-use crate::tkg::{self, Converted};
 
 /// Convert Tanzu (TKG) autoscaler settings to OpenShift's autoscalers, or back
 #[derive(Debug, clap::Args)]
@@ -52,11 +52,11 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
     let (text, notices) = match args.to {
         Target::Openshift => {
             let Converted { output, notices } =
-                tkg::to_objects(&file, &args.pools, &args.namespace)?;
+                tanzu::to_objects(&file, &args.pools, &args.namespace)?;
             (args.output.objects(&output), notices)
         }
         Target::Tkg => {
-            let Converted { output, notices } = tkg::from_objects(&file, &args.pools)?;
+            let Converted { output, notices } = tanzu::from_objects(&file, &args.pools)?;
             (args.output.document(&output), notices)
         }
     };
@@ -90,11 +90,11 @@ impl Format {
 }
 
 fn object_name(name: &str) -> Result<String, String> {
-    checked(name, &openapi::meta::dns1123_subdomain(name))
+    checked(name, &apimachinery::validation::dns1123_subdomain(name))
 }
 
 fn namespace_name(name: &str) -> Result<String, String> {
-    checked(name, &openapi::meta::dns1123_label(name))
+    checked(name, &apimachinery::validation::dns1123_label(name))
 }
 
 fn checked(name: &str, faults: &[String]) -> Result<String, String> {

@@ -5,14 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use apimachinery::Object;
+use apimachinery::codec::yaml;
+use apimachinery::options::ListOptions;
 use serde_json::Value;
 use storage::Location;
 
 use super::flags::{StoreFlags, holds_store};
 use crate::cluster::Client;
-use crate::codec::yaml;
-use crate::meta::Object;
-use crate::meta::options::ListOptions;
 use crate::registry::Target;
 use crate::{BoxError, server};
 

@@ -146,12 +146,12 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
 
 fn parse_duration(text: &str) -> Result<Duration, String> {
     let nanoseconds =
-        openapi::go::parse_duration(text)?.try_into().map_err(|_| "must not be negative")?;
+        apimachinery::go::parse_duration(text)?.try_into().map_err(|_| "must not be negative")?;
     Ok(Duration::from_nanos(nanoseconds))
 }
 
 fn parse_scope(text: &str) -> Result<String, String> {
-    match openapi::meta::dns1123_label(text).pop().filter(|_| text != "*") {
+    match apimachinery::validation::dns1123_label(text).pop().filter(|_| text != "*") {
         Some(fault) => Err(fault),
         None => Ok(text.into()),
     }

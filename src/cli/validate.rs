@@ -5,8 +5,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use apimachinery::Object;
+use apimachinery::go::quote;
 use futures_util::StreamExt;
-use openapi::go::quote;
 use storage::Location;
 
 use super::{count, one_line, tell};
@@ -14,7 +15,6 @@ use crate::catalog::{Catalog, Resource, split_api_version};
 use crate::controllers::is_supported_target;
 use crate::load::{self, Fate, Mode, Outcome};
 use crate::manifest::{self, Document};
-use crate::meta::Object;
 use crate::{BoxError, server};
 
 const OUR_GROUP: &str = "autoscaling.openshift.io";

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
+use apimachinery::{ApiError, Object, Subresource};
 use parking_lot::Mutex;
 use serde_json::Value;
 use storage::Revision;
@@ -12,7 +13,6 @@ use super::events::{Note, Recorder};
 use super::scale_target::{self, TargetKind};
 use super::{Commit, Job, Queue};
 use crate::admission::machine_autoscaler::{faults, limits};
-use crate::meta::{ApiError, Object, Subresource};
 use crate::registry::{Entry, Registry, Target, name_in_key};
 
 const PREFIX: &str = "autoscaling.openshift.io/machineautoscalers/";

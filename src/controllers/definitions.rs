@@ -1,12 +1,12 @@
 //! The life of a CustomResourceDefinition: its names, its objects' removal, and a bundled one's return.
 
+use apimachinery::options::DeleteOptions;
+use apimachinery::{ApiError, Object, Subresource};
 use serde_json::Value;
 
 use super::namespaces::members;
 use super::{Commit, Job, Queue};
 use crate::kinds::definition::{CLEANUP_FINALIZER, PREFIX};
-use crate::meta::options::DeleteOptions;
-use crate::meta::{ApiError, Object, Subresource};
 use crate::registry::Registry;
 
 const TERMINATING: &str = "Terminating";

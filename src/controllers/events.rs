@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use apimachinery::options::{DeleteOptions, Preconditions};
+use apimachinery::{ApiError, Object, time};
 use serde_json::{Value, json};
 use storage::Revision;
 
 use super::{Commit, Job, Queue};
 use crate::cluster;
-use crate::codec::fingerprint;
-use crate::meta::options::{DeleteOptions, Preconditions};
-use crate::meta::{ApiError, Object, time};
+use crate::fingerprint::fingerprint;
 use crate::registry::Registry;
 
 pub const PREFIX: &str = "core/events/";

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
+use apimachinery::options::{DeleteOptions, Preconditions, Propagation};
+use apimachinery::{ApiError, Object};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -11,8 +13,6 @@ use storage::Revision;
 
 use super::{Commit, Job, MANAGER, Queue, events};
 use crate::kinds::definition;
-use crate::meta::options::{DeleteOptions, Preconditions, Propagation};
-use crate::meta::{ApiError, Object};
 use crate::registry::{
     CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry, Target,
 };

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use apimachinery::Object;
 use serde_json::Value;
 
-use crate::meta::Object;
 use crate::registry::Registry;
 
 /// The conditions about failures that can't happen here: type, reason and message.

@@ -19,6 +19,7 @@ use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
+use apimachinery::ApiError;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use storage::{Event, Revision, Watcher};
@@ -32,7 +33,6 @@ use self::namespaces::Namespaces;
 use self::queue::{Job, Queue};
 pub use self::scale_target::is_supported_target;
 use crate::cluster;
-use crate::meta::ApiError;
 use crate::registry::{Registry, Stored};
 
 /// The field manager of the controllers that are Kubernetes' own.

@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use apimachinery::options::{DeleteOptions, Propagation};
+use apimachinery::{ApiError, Object, Subresource};
 use parking_lot::Mutex;
 
 use super::leftovers::Leftovers;
 use super::{Commit, Job, MANAGER, Queue};
 use crate::catalog::Resource;
 use crate::kinds::namespace::{CONTENT_FINALIZER, FINALIZERS, PREFIX};
-use crate::meta::options::{DeleteOptions, Propagation};
-use crate::meta::{ApiError, Object, Subresource};
 use crate::registry::{Registry, Target, name_in_key};
 
 pub struct Namespaces<'a> {

@@ -1,8 +1,7 @@
 //! What a MachineAutoscaler does to the node pool that it targets.
 
+use apimachinery::Object;
 use serde_json::Value;
-
-use crate::meta::Object;
 
 const OWNER: &str = "autoscaling.openshift.io/machineautoscaler";
 const MIN_SIZE: &str = "machine.openshift.io/cluster-api-autoscaler-node-group-min-size";

@@ -2,12 +2,12 @@
 
 use std::pin::{Pin, pin};
 
+use apimachinery::Object;
+use apimachinery::options::{DeleteOptions, Propagation};
 use serde_json::{Value, json};
 use storage::{Limits, Location};
 
 use super::*;
-use crate::meta::Object;
-use crate::meta::options::{DeleteOptions, Propagation};
 use crate::registry::{self, Store, Target};
 
 async fn controllers() -> Controllers {

@@ -2,22 +2,23 @@
 
 use std::time::Duration;
 
+use apimachinery::codec::accept::Clause;
+use apimachinery::codec::json::{self, Decoded};
+use apimachinery::codec::patch::JsonPatch;
+use apimachinery::codec::{GO_MAP, type_mismatch, yaml};
+use apimachinery::go::quote;
+use apimachinery::options::{Query, SentDeleteOptions};
+use apimachinery::{ApiError, Object};
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use openapi::builtin::{self, BuiltinType, ProtobufError};
-use openapi::go::quote;
 use serde_json::Value;
 
 use super::reply::{JSON, PROTOBUF, YAML};
 use crate::catalog::{Resource, split_api_version};
-use crate::codec::accept::Clause;
-use crate::codec::json::{self, Decoded};
-use crate::codec::patch::JsonPatch;
-use crate::codec::{GO_MAP, hex, type_mismatch, yaml};
+use crate::fingerprint::hex;
 use crate::kinds::Shape;
-use crate::meta::options::{Query, SentDeleteOptions};
-use crate::meta::{ApiError, Object};
 use crate::registry::{Change, Patch, identify};
 
 const MAX_BYTES: usize = 3 << 20;

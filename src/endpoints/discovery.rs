@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use apimachinery::ApiError;
+use apimachinery::codec::accept::{self, Format};
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, VARY};
@@ -13,9 +15,7 @@ use super::reply::{
     JSON, PROTOBUF, Reply, YAML, header, not_acceptable, page_not_found, unless_known,
 };
 use crate::catalog::{Catalog, discovery};
-use crate::codec::accept::{self, Format};
-use crate::codec::fingerprint;
-use crate::meta::ApiError;
+use crate::fingerprint::fingerprint;
 
 const AGGREGATED: [(&str, &str); 2] = [
     ("v2", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"),

@@ -1,10 +1,10 @@
 //! `/healthz`, `/livez` and `/readyz`.
 
+use apimachinery::options::Query;
 use axum::response::Response;
 
 use super::Api;
 use super::reply::{TEXT, respond};
-use crate::meta::options::Query;
 
 /// Answers if `path` is a health check.
 pub async fn check(api: &Api, path: &str, query: &Query) -> Option<Response> {

@@ -1,10 +1,9 @@
 //! What a request is about, read from its method and URL alone.
 
+use apimachinery::Verb;
+use apimachinery::options::Query;
 use axum::http::Method;
 use percent_encoding::percent_decode_str;
-
-use crate::meta::Verb;
-use crate::meta::options::Query;
 
 /// A request for a resource, which may or may not exist.
 #[derive(Clone, Debug, Default, PartialEq)]

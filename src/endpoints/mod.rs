@@ -70,7 +70,7 @@ pub fn router(api: Arc<Api>) -> Router {
         .route("/", get(discovery::index))
         .route("/openapi/v3/{*path}", get(openapi::v3))
         .method_not_allowed_fallback(async |reply: Reply| {
-            reply.error(&crate::meta::ApiError::generic(405))
+            reply.error(&apimachinery::ApiError::generic(405))
         })
         .fallback(async || reply::page_not_found())
         .with_state(api)

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use apimachinery::codec::accept::{self, Format};
+use apimachinery::options::Query;
 use axum::extract::{Path, State};
 use axum::http::header::{ACCEPT, CACHE_CONTROL, LOCATION, VARY};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
@@ -10,8 +12,6 @@ use axum::response::{IntoResponse, Response};
 use super::Api;
 use super::reply::{JSON, header, respond, unless_known};
 use crate::catalog::documents::Documents;
-use crate::codec::accept::{self, Format};
-use crate::meta::options::Query;
 
 const V2_PROTOBUF: &str = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 /// What kubectl asks for. It is no valid media type, so the answer uses the other.

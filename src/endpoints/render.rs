@@ -3,17 +3,17 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use apimachinery::codec::accept::{self, Clause};
+use apimachinery::go::quote;
+use apimachinery::options::Query;
+use apimachinery::{ApiError, Object};
 use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
-use openapi::go::quote;
 use serde_json::{Value, json};
 
 use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable, respond};
 use crate::catalog::Resource;
-use crate::codec::accept::{self, Clause};
-use crate::meta::options::Query;
-use crate::meta::{ApiError, Object};
 use crate::registry::Page;
 
 /// A long list goes out in pieces of about this size, so that it is never in memory twice.

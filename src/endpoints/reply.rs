@@ -3,6 +3,10 @@
 use std::collections::HashSet;
 use std::convert::Infallible;
 
+use apimachinery::ApiError;
+use apimachinery::codec::accept::{self, Clause, Format};
+use apimachinery::codec::{pretty, yaml};
+use apimachinery::options::Query;
 use axum::body::Body;
 use axum::extract::FromRequestParts;
 use axum::http::header::{
@@ -14,11 +18,6 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use serde::Serialize;
-
-use crate::codec::accept::{self, Clause, Format};
-use crate::codec::{pretty, yaml};
-use crate::meta::ApiError;
-use crate::meta::options::Query;
 
 pub const JSON: &str = "application/json";
 pub const YAML: &str = "application/yaml";

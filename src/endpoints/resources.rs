@@ -1,5 +1,7 @@
 //! The verbs, for every resource.
 
+use apimachinery::options::{ListOptions, Query, SentDeleteOptions, WriteOptions, WriteSort};
+use apimachinery::{ApiError, Object, Verb};
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use axum::response::Response;
@@ -12,8 +14,6 @@ use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, watch};
 use crate::auth::User;
-use crate::meta::options::{ListOptions, Query, SentDeleteOptions, WriteOptions, WriteSort};
-use crate::meta::{ApiError, Object, Verb};
 use crate::registry::{Change, Deletion, Registry, Target};
 
 /// A request for a resource that has passed the middleware.

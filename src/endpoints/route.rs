@@ -3,9 +3,10 @@
 //! Upstream has one router for its own kinds and another for custom ones, and clients can tell
 //! them apart by their refusals.
 
+use apimachinery::{ApiError, Verb};
+
 use super::ResourceInfo;
 use crate::catalog::{Catalog, Resource};
-use crate::meta::{ApiError, Verb};
 use crate::registry::Target;
 
 pub enum Miss {

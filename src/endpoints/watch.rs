@@ -2,6 +2,9 @@
 
 use std::convert::Infallible;
 
+use apimachinery::codec::accept::Format;
+use apimachinery::options::{ListOptions, Query};
+use apimachinery::{ApiError, Object};
 use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
@@ -11,9 +14,6 @@ use tokio_util::sync::CancellationToken;
 use super::Api;
 use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{JSON, not_acceptable, respond};
-use crate::codec::accept::Format;
-use crate::meta::options::{ListOptions, Query};
-use crate::meta::{ApiError, Object};
 use crate::registry::{Target, Watch, WatchEvent};
 
 pub async fn start(

@@ -1,14 +1,14 @@
 //! ConfigMap.
 
-use openapi::field::FieldError;
-use openapi::meta::dns1123_subdomain;
+use apimachinery::field::FieldError;
+use apimachinery::validation::dns1123_subdomain;
+use apimachinery::{Object, Subresource};
 use serde_json::Value;
 
 use super::payload::{self, entries};
 use super::table::age_cell;
 use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource};
 
 pub fn resource() -> Resource {
     let resource = Resource::built_in("v1", "ConfigMap", "configmaps", ConfigMap);

@@ -1,14 +1,13 @@
 //! CustomResourceDefinition.
 
+use apimachinery::field::FieldError;
+use apimachinery::{Object, Subresource, validation};
 use openapi::crd;
-use openapi::field::FieldError;
 use openapi::managed::BEFORE_FIRST_APPLY;
-use openapi::meta;
 use serde_json::{Value, json};
 
 use super::{Column, Strategy, Traits};
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource};
 
 /// Where definitions are stored.
 pub const PREFIX: &str = "apiextensions.k8s.io/customresourcedefinitions/";
@@ -75,7 +74,8 @@ impl Strategy for Definition {
     }
 
     fn validate_create(&self, object: &Value) -> Vec<FieldError> {
-        let mut errors = meta::validate(&object["metadata"], false, meta::dns1123_subdomain);
+        let mut errors =
+            validation::metadata(&object["metadata"], false, validation::dns1123_subdomain);
         errors.extend(crd::validate(object, None));
         let group = object.text(&["spec", "group"]);
         if !group.is_empty() && super::is_built_in_group(group) {
@@ -94,7 +94,7 @@ impl Strategy for Definition {
         old: &Value,
         _: &mut Vec<String>,
     ) -> Vec<FieldError> {
-        let mut errors = meta::validate_update(&new["metadata"], &old["metadata"]);
+        let mut errors = validation::metadata_update(&new["metadata"], &old["metadata"]);
         errors.extend(if part.is_some() {
             crd::validate_status(new)
         } else {

@@ -1,13 +1,13 @@
 //! Lease.
 
-use openapi::field::FieldError;
-use openapi::meta::{self, dns1123_subdomain};
+use apimachinery::field::FieldError;
+use apimachinery::validation::{self, dns1123_subdomain};
+use apimachinery::{Object, Subresource};
 use serde_json::Value;
 
 use super::table::age_cell;
 use super::{Column, Strategy, Traits};
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource};
 
 pub fn resource() -> Resource {
     Resource::built_in("coordination.k8s.io/v1", "Lease", "leases", Lease)
@@ -31,7 +31,7 @@ impl Strategy for Lease {
     }
 
     fn validate_create(&self, object: &Value) -> Vec<FieldError> {
-        let mut errors = meta::validate(&object["metadata"], true, dns1123_subdomain);
+        let mut errors = validation::metadata(&object["metadata"], true, dns1123_subdomain);
         errors.extend(spec_errors(object));
         errors
     }
@@ -43,7 +43,7 @@ impl Strategy for Lease {
         old: &Value,
         _: &mut Vec<String>,
     ) -> Vec<FieldError> {
-        let mut errors = meta::validate_update(&new["metadata"], &old["metadata"]);
+        let mut errors = validation::metadata_update(&new["metadata"], &old["metadata"]);
         errors.extend(spec_errors(new));
         errors
     }

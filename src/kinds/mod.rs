@@ -12,15 +12,15 @@ pub mod scale;
 mod secret;
 mod table;
 
+use apimachinery::field::FieldError;
+use apimachinery::validation::NameRule;
+use apimachinery::{Object, Subresource};
 use openapi::builtin::BuiltinType;
-use openapi::field::FieldError;
-use openapi::meta::NameRule;
 use openapi::schema::Schema;
 use serde_json::Value;
 
 pub use self::table::Column;
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource};
 
 /// The resources that are Go structs upstream, in the order that discovery lists their groups.
 pub fn built_in() -> Vec<Resource> {
@@ -142,7 +142,7 @@ pub trait Strategy: Send + Sync {
             "metadata.name" | "metadata.namespace" => Ok(()),
             _ => Err(format!(
                 r#"{} is not a known field selector: only "metadata.name", "metadata.namespace""#,
-                openapi::go::quote(label)
+                apimachinery::go::quote(label)
             )),
         }
     }
@@ -175,13 +175,13 @@ fn supports_label(label: &str, supported: bool) -> Result<(), String> {
 
 /// The metadata rules of the core group, which is stricter about finalizers than the others.
 fn validate_core_metadata(object: &Value, namespaced: bool, name: NameRule) -> Vec<FieldError> {
-    let mut errors = openapi::meta::validate(&object["metadata"], namespaced, name);
+    let mut errors = apimachinery::validation::metadata(&object["metadata"], namespaced, name);
     errors.extend(validate_core_finalizers(object));
     errors
 }
 
 fn validate_core_metadata_update(new: &Value, old: &Value) -> Vec<FieldError> {
-    let mut errors = openapi::meta::validate_update(&new["metadata"], &old["metadata"]);
+    let mut errors = apimachinery::validation::metadata_update(&new["metadata"], &old["metadata"]);
     errors.extend(validate_core_finalizers(new));
     errors
 }

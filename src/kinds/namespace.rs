@@ -1,13 +1,13 @@
 //! Namespace.
 
-use openapi::field::FieldError;
-use openapi::meta::{dns1123_label, qualified_name};
+use apimachinery::field::FieldError;
+use apimachinery::validation::{dns1123_label, qualified_name};
+use apimachinery::{Object, Subresource, Verb};
 use serde_json::Value;
 
 use super::table::age_cell;
 use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource, Verb};
 
 /// Where namespaces are stored.
 pub const PREFIX: &str = "core/namespaces/";

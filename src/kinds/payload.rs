@@ -1,6 +1,6 @@
 //! The rules that ConfigMaps and Secrets share.
 
-use openapi::field::FieldError;
+use apimachinery::field::FieldError;
 use serde_json::Value;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -14,7 +14,7 @@ pub fn entries<'a>(
 }
 
 pub fn key_errors(field: &str, key: &str) -> impl Iterator<Item = FieldError> {
-    let faults = openapi::meta::config_map_key(key).into_iter();
+    let faults = apimachinery::validation::config_map_key(key).into_iter();
     faults.map(move |fault| FieldError::invalid(format!("{field}[{key}]"), key, fault))
 }
 

@@ -1,13 +1,13 @@
 //! The reviews: questions about the caller, which are answered and not stored.
 
-use openapi::field::FieldError;
-use openapi::meta::{label_value, qualified_name};
+use apimachinery::field::FieldError;
+use apimachinery::validation::{label_value, qualified_name};
+use apimachinery::{ApiError, GroupName, Object, Verb, time};
 use serde_json::{Value, json};
 
 use super::Strategy;
 use crate::auth::User;
 use crate::catalog::Resource;
-use crate::meta::{ApiError, GroupName, Object, Verb, time};
 
 struct Review;
 

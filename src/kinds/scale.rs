@@ -2,15 +2,15 @@
 
 use std::sync::{Arc, LazyLock};
 
-use openapi::field::FieldError;
-use openapi::{go, managed};
+use apimachinery::field::FieldError;
+use apimachinery::{ApiError, Object, go};
+use openapi::managed;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::custom::{PrinterColumn, PrinterColumns};
 use super::{Column, Strategy};
 use crate::catalog::Resource;
-use crate::meta::{ApiError, Object};
 
 /// Stands for a missing replica count while a patch runs, so that a patch to 0 shows as a change.
 const UNSET: i64 = i32::MIN as i64;

@@ -1,16 +1,16 @@
 //! Secret.
 
+use apimachinery::codec::json;
+use apimachinery::field::FieldError;
+use apimachinery::validation::dns1123_subdomain;
+use apimachinery::{Object, Subresource};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use openapi::field::FieldError;
-use openapi::meta::dns1123_subdomain;
 use serde_json::Value;
 
 use super::payload::{self, entries};
 use super::table::age_cell;
 use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::Resource;
-use crate::codec::json;
-use crate::meta::{Object, Subresource};
 
 pub fn resource() -> Resource {
     Resource::built_in("v1", "Secret", "secrets", Secret)
@@ -154,7 +154,9 @@ fn errors_of_type(secret: &Value) -> Vec<FieldError> {
                 Ok(config) if config.value.is_object() || config.value.is_null() => {
                     return Vec::new();
                 }
-                Ok(config) => crate::codec::type_mismatch(&config.value, crate::codec::GO_MAP),
+                Ok(config) => {
+                    apimachinery::codec::type_mismatch(&config.value, apimachinery::codec::GO_MAP)
+                }
                 Err(error) => error.to_string(),
             };
             vec![FieldError::invalid(format!("data[{key}]"), "<secret contents redacted>", fault)]

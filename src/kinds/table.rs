@@ -1,9 +1,8 @@
 //! The columns that `kubectl get` prints.
 
+use apimachinery::{Object, time};
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::meta::{Object, time};
 
 /// One entry of a Table's `columnDefinitions`.
 #[derive(Clone, Debug, Serialize)]

@@ -1,13 +1,13 @@
 //! Traces what the write path says about a document to the fields at fault.
 
-use openapi::go::quote;
+use apimachinery::go::quote;
+use apimachinery::{ApiError, Object};
 use serde_json::{Value, json};
 
 use super::namespace_of;
 use crate::catalog::Resource;
 use crate::kinds::Shape;
 use crate::manifest::Document;
-use crate::meta::{ApiError, Object};
 
 /// A field's path, and what is wrong with it.
 pub type Fault = (String, String);
@@ -52,7 +52,7 @@ pub fn remove_obstacles(resource: &Resource, document: &mut Document) -> Vec<Fau
     let mut faults = search.found;
     let namespace = namespace_of(document);
     if resource.namespaced
-        && let Some(why) = openapi::meta::dns1123_label(namespace).pop()
+        && let Some(why) = apimachinery::validation::dns1123_label(namespace).pop()
     {
         let message = format!("Invalid value: {}: {why}", quote(namespace));
         faults.push(("metadata.namespace".into(), message));

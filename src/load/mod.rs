@@ -5,16 +5,16 @@ pub mod faults;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use apimachinery::codec::json::Decoded;
+use apimachinery::go::quote;
+use apimachinery::options::WriteOptions;
+use apimachinery::{ApiError, Object};
 use futures_util::{Stream, StreamExt, stream};
-use openapi::go::quote;
 
 use self::faults::Fault;
 use crate::BoxError;
 use crate::catalog::{Catalog, Resource, split_api_version};
-use crate::codec::json::Decoded;
 use crate::manifest::{Document, ReadError};
-use crate::meta::options::WriteOptions;
-use crate::meta::{ApiError, Object};
 use crate::registry::{CONCURRENT_WRITES, Change, Registry, Target};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -111,7 +111,7 @@ async fn decide(
         if object.get("metadata").is_none() && object.get("spec").is_none() {
             return Fate::Foreign;
         }
-        let error = openapi::field::FieldError::required(field, "");
+        let error = apimachinery::field::FieldError::required(field, "");
         return Fate::Refused(
             None,
             ApiError::bad_request(error.to_string()).with_causes([(&error).into()]),

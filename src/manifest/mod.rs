@@ -10,12 +10,12 @@ use std::fmt::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use apimachinery::codec::json::Parsed;
 use serde_json::{Map, Value};
 
 pub use self::files::{Text, read_text};
 use self::outline::Source;
 use self::split::Piece;
-use crate::codec::json::Parsed;
 
 /// One object of a manifest.
 #[derive(Debug, Clone)]

@@ -1,7 +1,7 @@
 //! Cuts a text into documents, each parsed alone so that a broken one hides no other.
 
-use crate::codec::json::{self, DecodeError, Parsed};
-use crate::codec::yaml;
+use apimachinery::codec::json::{self, DecodeError, Parsed};
+use apimachinery::codec::yaml;
 
 /// Leaves room for a list around the deepest object that the server takes, and for its
 /// `managedFields`, so that every backup can be read.

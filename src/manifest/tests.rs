@@ -7,7 +7,9 @@ use super::{Document, ReadError, parse, read};
 /// Each document as `line value`, and each error as it displays.
 fn summary(results: Vec<Result<Document, ReadError>>) -> Vec<String> {
     let describe = |result: Result<Document, ReadError>| match result {
-        Ok(document) => format!("{} {}", document.line, openapi::go::format_value(&document.value)),
+        Ok(document) => {
+            format!("{} {}", document.line, apimachinery::go::format_value(&document.value))
+        }
         Err(error) => error.to_string(),
     };
     results.into_iter().map(describe).collect()

@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 
-use openapi::builtin;
-use openapi::go::format_value;
-use openapi::managed::{self, ApplyError, FieldManager};
-use openapi::strategic::{self, PatchError};
+use apimachinery::codec::json::Decoded;
+use apimachinery::codec::patch::{JsonPatch, merge};
+use apimachinery::go::format_value;
+use apimachinery::options::{FieldValidation, WriteOptions};
+use apimachinery::{ApiError, Object, Subresource};
+use openapi::managed::FieldManager;
+use openapi::{builtin, strategic};
 use serde_json::Value;
 
 use super::{Target, blanks, decode};
-use crate::codec::json::Decoded;
-use crate::codec::patch::{JsonPatch, merge};
 use crate::kinds::Shape;
-use crate::meta::options::{FieldValidation, WriteOptions};
-use crate::meta::{ApiError, Cause, Object, Subresource};
 
 /// What a write asks for.
 pub enum Change {
@@ -229,31 +228,4 @@ fn check_name(target: &Target, object: &Value) -> Result<(), ApiError> {
             format!("the name of the object ({name}) does not match the name on the URL ({wanted})")
         }
     }))
-}
-
-impl From<PatchError> for ApiError {
-    fn from(error: PatchError) -> Self {
-        match error.code() {
-            400 => Self::bad_request(error.to_string()),
-            500 => Self::unclassified(error.to_string()),
-            code => Self::generic(code),
-        }
-    }
-}
-
-impl From<ApplyError> for ApiError {
-    fn from(error: ApplyError) -> Self {
-        match error {
-            ApplyError::BadRequest(message) => Self::bad_request(message),
-            ApplyError::Untyped(message) => Self::unclassified(message),
-            ApplyError::Conflicts { message, causes } => {
-                let cause = |managed::Conflict { field, message }| Cause {
-                    reason: "FieldManagerConflict",
-                    message,
-                    field,
-                };
-                Self::new(409, message).with_causes(causes.into_iter().map(cause))
-            }
-        }
-    }
 }

@@ -1,17 +1,17 @@
 //! From a parsed body to an object of a kind: pruned, defaulted, and as strict as was asked for.
 
+use apimachinery::codec::json::Decoded;
+use apimachinery::codec::{GO_MAP, type_mismatch};
+use apimachinery::field::FieldError;
+use apimachinery::go::quote;
+use apimachinery::options::FieldValidation;
+use apimachinery::{ApiError, GroupName, Object};
 use openapi::builtin;
-use openapi::field::FieldError;
-use openapi::go::quote;
 use openapi::schema::Schema;
 use serde_json::Value;
 
 use crate::catalog::{Resource, split_api_version};
-use crate::codec::json::Decoded;
-use crate::codec::{GO_MAP, type_mismatch};
 use crate::kinds::custom::Custom;
-use crate::meta::options::FieldValidation;
-use crate::meta::{ApiError, GroupName, Object};
 
 /// Upstream's decoders stop counting here.
 const MAX_STRICT_FAULTS: usize = 100;

@@ -1,5 +1,7 @@
 //! Deleting an object, or marking it until its finalizers are gone.
 
+use apimachinery::options::{DeleteOptions, ListOptions, Preconditions, Propagation};
+use apimachinery::{ApiError, Object, time};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
@@ -7,8 +9,6 @@ use serde_json::Value;
 use super::write::replacing;
 use super::{CONCURRENT_WRITES, Page, Registry, Target, name_in_key, stored};
 use crate::kinds::namespace;
-use crate::meta::options::{DeleteOptions, ListOptions, Preconditions, Propagation};
-use crate::meta::{ApiError, Object, time};
 
 pub const ORPHAN_FINALIZER: &str = "orphan";
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
@@ -73,7 +73,7 @@ impl Registry {
         }
         match self.store.commit(write).await {
             Err(storage::Error::Conflict) => Ok(None),
-            outcome => Ok(Some(match &outcome?.after {
+            outcome => Ok(Some(match &outcome.map_err(super::storage_failure)?.after {
                 Some(marked) => Deletion::Pending(stored::json(resource, &marked.item)),
                 None => deletion,
             })),

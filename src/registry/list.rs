@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use apimachinery::ApiError;
+use apimachinery::options::ListOptions;
+use apimachinery::selector::{FieldSelector, LabelSelector};
 use storage::{Revision, Snapshot};
 
 use super::paging::Token;
 use super::{Entry, Registry, Stored, Target, name_in_key, read_version, stored};
 use crate::catalog::Resource;
-use crate::meta::ApiError;
-use crate::meta::options::ListOptions;
-use crate::meta::selector::{FieldSelector, LabelSelector};
 
 /// One page of a list.
 pub struct Page {

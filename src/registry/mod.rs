@@ -18,8 +18,11 @@ mod write;
 use std::sync::Arc;
 use std::time::Duration;
 
+use apimachinery::go::quote;
+use apimachinery::options::parse_version;
+use apimachinery::selector::FieldSelector;
+use apimachinery::{ApiError, Cause, Subresource};
 use bytes::Bytes;
-use openapi::go::quote;
 use serde_json::Value;
 use storage::Revision;
 
@@ -33,9 +36,6 @@ pub use self::watch::{Watch, WatchEvent};
 use crate::catalog::{Catalog, Resource};
 use crate::cluster;
 use crate::kinds::scale;
-use crate::meta::options::parse_version;
-use crate::meta::selector::FieldSelector;
-use crate::meta::{ApiError, Cause, Subresource};
 
 pub type Store = storage::Store<Stored>;
 
@@ -101,7 +101,7 @@ impl Target {
 
     /// Refuses a name that could be taken for a path.
     fn check_name(&self) -> Result<(), ApiError> {
-        let faults = openapi::meta::path_segment(&self.name);
+        let faults = apimachinery::validation::path_segment(&self.name);
         if faults.is_empty() {
             return Ok(());
         }
@@ -150,7 +150,7 @@ impl Registry {
 
     /// Waits until every write that any replica has acknowledged can be read here.
     pub async fn barrier(&self) -> Result<(), ApiError> {
-        Ok(self.store.barrier().await?)
+        self.store.barrier().await.map_err(storage_failure)
     }
 
     /// One object, no older than `resource_version`.
@@ -205,13 +205,12 @@ fn present(target: &Target, object: Bytes) -> Result<Bytes, ApiError> {
     }
 }
 
-impl From<storage::Error> for ApiError {
-    fn from(error: storage::Error) -> Self {
-        match error {
-            storage::Error::Unavailable(_) | storage::Error::Closed => {
-                Self::new(503, error.to_string())
-            }
-            _ => Self::internal(error),
+/// What a client is told of a failure of the store.
+pub fn storage_failure(error: storage::Error) -> ApiError {
+    match error {
+        storage::Error::Unavailable(_) | storage::Error::Closed => {
+            ApiError::new(503, error.to_string())
         }
+        _ => ApiError::internal(error),
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use openapi::go::{aggregate, quote};
+use apimachinery::go::{aggregate, quote};
+use apimachinery::{ApiError, Object, Subresource};
 use serde_json::Value;
 
 use super::{Registry, Target};
 use crate::catalog::Catalog;
 use crate::kinds::definition::PREFIX;
-use crate::meta::{ApiError, Object, Subresource};
 
 impl Registry {
     /// Brings the status of one definition up to date with its spec and with its neighbours.

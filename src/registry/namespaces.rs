@@ -1,5 +1,6 @@
 //! Whether there is a place for a new object: its namespace, and its kind's definition.
 
+use apimachinery::{ApiError, Cause, GroupName, Object};
 use serde_json::Value;
 use storage::Revision;
 
@@ -7,7 +8,6 @@ use super::{Registry, Target};
 use crate::catalog::Resource;
 use crate::cluster::NamespacePhase;
 use crate::kinds::namespace;
-use crate::meta::{ApiError, Cause, GroupName, Object};
 
 /// The state of a namespace, as a create found it.
 #[derive(Default)]

@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
+use apimachinery::{ApiError, Object, time};
 use futures_util::future::{try_join, try_join_all};
 use serde_json::{Value, json};
 use storage::Write;
 
 use super::{Registry, names, stored};
-use crate::codec::fingerprint;
+use crate::fingerprint::fingerprint;
 use crate::kinds::definition::{self, BUNDLED};
 use crate::kinds::namespace;
-use crate::meta::{ApiError, Object, time};
 
 /// A bundled definition, ready to be stored. A test shows that each would pass the write path,
 /// which is too slow to take on every start.
@@ -112,7 +112,7 @@ impl Registry {
         };
         match self.store.commit(write).await {
             Ok(_) | Err(storage::Error::Conflict) => Ok(()),
-            Err(error) => Err(error.into()),
+            Err(error) => Err(super::storage_failure(error)),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use apimachinery::Object;
 use bytes::Bytes;
 use serde::de::IgnoredAny;
 use serde::ser::SerializeMap;
@@ -17,7 +18,6 @@ use storage::Revision;
 
 use super::blanks::Trace;
 use crate::catalog::Resource;
-use crate::meta::Object;
 
 pub type Entry = storage::Entry<Stored>;
 

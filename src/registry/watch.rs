@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use apimachinery::ApiError;
+use apimachinery::options::ListOptions;
 use bytes::Bytes;
 use storage::{Event, Revision, Watcher};
 use tokio::time::{Instant, sleep_until};
@@ -10,8 +12,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::list::Selection;
 use super::{Entry, Registry, Stored, Target, read_version, stored};
-use crate::meta::ApiError;
-use crate::meta::options::ListOptions;
 
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 /// The last bookmark comes this long before a watch times out.
@@ -99,7 +99,7 @@ fn too_old(revision: Revision, error: storage::Error) -> ApiError {
         storage::Error::Expired { oldest } => {
             ApiError::new(410, format!("too old resource version: {revision} ({oldest})"))
         }
-        other => other.into(),
+        other => super::storage_failure(other),
     }
 }
 

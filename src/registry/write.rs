@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use apimachinery::codec::json::Decoded;
+use apimachinery::options::WriteOptions;
+use apimachinery::{ApiError, Object, time};
 use bytes::Bytes;
 use serde_json::Value;
 use storage::Write;
@@ -11,10 +14,7 @@ use super::namespaces::Gate;
 use super::plan::{Plan, Planner};
 use super::{Entry, Registry, Target, decode, present, stored};
 use crate::auth::User;
-use crate::codec::json::Decoded;
 use crate::kinds::{definition, review};
-use crate::meta::options::WriteOptions;
-use crate::meta::{ApiError, Object, time};
 
 /// The answer to a write.
 pub struct Written {
@@ -91,7 +91,7 @@ impl Registry {
         let committed = match write {
             Some(write) => match self.store.commit(write).await {
                 Err(storage::Error::Conflict) => return Ok(None),
-                outcome => outcome?.after.clone(),
+                outcome => outcome.map_err(super::storage_failure)?.after.clone(),
             },
             None => None,
         };

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use apimachinery::options::Query;
+use apimachinery::selector::FieldSelector;
+use apimachinery::{ApiError, GroupName, Verb};
 use axum::Router;
 use axum::body::Body;
 use axum::http::request::Parts;
@@ -17,9 +20,6 @@ use super::{Config, host};
 use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
 use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health};
 use crate::fixture::Controls;
-use crate::meta::options::Query;
-use crate::meta::selector::FieldSelector;
-use crate::meta::{ApiError, GroupName, Verb};
 
 /// How long a request waits for a place among those in flight, which rides out a burst.
 const QUEUE_TIMEOUT: Duration = Duration::from_millis(250);

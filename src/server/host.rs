@@ -2,13 +2,13 @@
 
 use std::net::IpAddr;
 
+use apimachinery::ApiError;
+use apimachinery::go::quote;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, Uri};
-use openapi::go::quote;
 
 use crate::endpoints::header;
-use crate::meta::ApiError;
 
 /// A page can get at loopback by DNS rebinding, which shows in `Host`, or by a blind POST, which
 /// shows in `Origin`.

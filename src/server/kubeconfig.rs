@@ -4,11 +4,10 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
+use apimachinery::Object;
+use apimachinery::codec::yaml;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-
-use crate::codec::yaml;
-use crate::meta::Object;
 
 const NAME: &str = "autoscaling-apiserver";
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use apimachinery::Verb;
+use apimachinery::options::Query;
 use axum::http::Method;
 use axum::response::Response;
 use prometheus_client::encoding::EncodeLabelSet;
@@ -12,8 +14,6 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 
 use crate::endpoints::{ResourceInfo, respond};
-use crate::meta::Verb;
-use crate::meta::options::Query;
 use crate::registry::Registry;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use apimachinery::go::time::{self, Precision};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Number, Value};
@@ -9,7 +10,6 @@ use serde_json::{Map, Number, Value};
 use super::bytes;
 use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
 use super::types::json_schema::SCHEMA;
-use crate::go::time::{self, Precision};
 
 /// Go's strict decoder stops noting unknown fields after this many.
 const MAX_UNKNOWN: usize = 100;

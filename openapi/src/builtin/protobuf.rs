@@ -1,5 +1,6 @@
 //! Request bodies in `application/vnd.kubernetes.protobuf`.
 
+use apimachinery::go::time::{self, Precision};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chrono::DateTime;
@@ -9,7 +10,6 @@ use super::model::{Alternative, BuiltinType, Ty};
 use super::types::json_schema::SCHEMA;
 use super::wire::{Fault, Record, Records};
 use super::{delete_options, find};
-use crate::go::time::{self, Precision};
 
 const MAGIC: &[u8] = b"k8s\0";
 

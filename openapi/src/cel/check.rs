@@ -1,5 +1,7 @@
 //! Judges the rules of a CustomResourceDefinition before it is stored.
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath};
+use apimachinery::go;
 use serde_json::{Value, json};
 
 use super::field_path;
@@ -7,8 +9,6 @@ use super::fields::Shape;
 use super::library::regex::Patterns;
 use super::rules::{Compiled, Node, compile_own};
 use super::validate::{Place, run};
-use crate::field::{ErrorKind, FieldError, Path};
-use crate::go;
 use crate::schema::{ListType, Rule, Schema};
 
 const REASONS: [&str; 4] =
@@ -17,7 +17,7 @@ const REASONS: [&str; 4] =
 /// Every fault in the rules of a resource's schema, which is at `path` in its definition.
 pub fn check(schema: &Schema, path: &str) -> Vec<FieldError> {
     let mut review = Review::default();
-    review.visit(Shape::resource(schema), Path::Root(path), None);
+    review.visit(Shape::resource(schema), FieldPath::Root(path), None);
     review.malformed.append(&mut review.uncompilable);
     review.malformed
 }
@@ -27,7 +27,8 @@ pub fn check_default(node: &Schema, value: &Value, path: &str) -> Vec<FieldError
     let shape = Shape::of(node);
     let Some(rules) = Node::compile(shape, &mut Patterns::default()) else { return Vec::new() };
     let errors = |old| {
-        run(&rules, &Place { shape, new: value, old, path: Path::Root(path), nearest: None }).errors
+        run(&rules, &Place { shape, new: value, old, path: FieldPath::Root(path), nearest: None })
+            .errors
     };
     // A default must pass both as an update of itself and as a new value.
     let on_update = errors(Some(value));
@@ -45,31 +46,31 @@ struct Review {
 
 impl Review {
     /// `unpaired` is the outermost list above whose items cannot be paired with former ones.
-    fn visit(&mut self, shape: Shape, path: Path, unpaired: Option<&Path>) {
+    fn visit(&mut self, shape: Shape, path: FieldPath, unpaired: Option<&FieldPath>) {
         let schema = shape.schema;
         let malformed = self.malformed.len();
         if let Some(values) = shape.values() {
-            self.visit(values, Path::Field(&path, "additionalProperties"), unpaired);
+            self.visit(values, FieldPath::Field(&path, "additionalProperties"), unpaired);
         }
-        let properties = Path::Field(&path, "properties");
+        let properties = FieldPath::Field(&path, "properties");
         for (name, property) in &schema.properties {
-            self.visit(Shape::of(property), Path::Key(&properties, name), unpaired);
+            self.visit(Shape::of(property), FieldPath::Key(&properties, name), unpaired);
         }
         if let Some(items) = shape.items() {
             let own = Some(&path).filter(|_| schema.list_type != Some(ListType::Map));
-            self.visit(items, Path::Field(&path, "items"), unpaired.or(own));
+            self.visit(items, FieldPath::Field(&path, "items"), unpaired.or(own));
         }
 
-        let path = Path::Field(&path, "x-kubernetes-validations");
+        let path = FieldPath::Field(&path, "x-kubernetes-validations");
         for (index, rule) in schema.validations.iter().enumerate() {
-            check_fields(rule, schema, &Path::Index(&path, index), &mut self.malformed);
+            check_fields(rule, schema, &FieldPath::Index(&path, index), &mut self.malformed);
         }
         if self.malformed.len() == malformed {
             self.compile(shape, &path, unpaired);
         }
     }
 
-    fn compile(&mut self, shape: Shape, path: &Path, unpaired: Option<&Path>) {
+    fn compile(&mut self, shape: Shape, path: &FieldPath, unpaired: Option<&FieldPath>) {
         let Some(compiled) = compile_own(shape, &mut self.patterns) else {
             let detail = "internal error: failed to construct type information for \
                           x-kubernetes-validations rules: unable to convert structural schema to \
@@ -79,13 +80,13 @@ impl Review {
         };
         for (index, (rule, compiled)) in shape.schema.validations.iter().zip(&compiled).enumerate()
         {
-            let path = Path::Index(path, index);
+            let path = FieldPath::Index(path, index);
             check_compiled(rule, compiled, &path, unpaired, &mut self.uncompilable);
         }
     }
 }
 
-fn check_fields(rule: &Rule, schema: &Schema, path: &Path, faults: &mut Vec<FieldError>) {
+fn check_fields(rule: &Rule, schema: &Schema, path: &FieldPath, faults: &mut Vec<FieldError>) {
     let at = |field| format!("{path}.{field}");
     let is_blank = |text: &str| !text.is_empty() && text.trim().is_empty();
     let has_breaks = |text: &str| text.contains(['\n', '\r']);
@@ -121,8 +122,8 @@ fn check_fields(rule: &Rule, schema: &Schema, path: &Path, faults: &mut Vec<Fiel
 fn check_compiled(
     rule: &Rule,
     compiled: &Compiled,
-    path: &Path,
-    unpaired: Option<&Path>,
+    path: &FieldPath,
+    unpaired: Option<&FieldPath>,
     faults: &mut Vec<FieldError>,
 ) {
     let at = |field| format!("{path}.{field}");

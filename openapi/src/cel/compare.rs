@@ -88,7 +88,7 @@ pub fn equal<'a>(left: &Value<'a>, right: &Value<'a>, meter: &mut Meter) -> Resu
         (V::Url(a), V::Url(b)) => a == b,
         (V::Ip(a), V::Ip(b)) => a == b,
         (V::Cidr(a), V::Cidr(b)) => a == b,
-        (V::Quantity(a), V::Quantity(b)) => a.compare(b).is_eq(),
+        (V::Quantity(a), V::Quantity(b)) => a.cmp(b).is_eq(),
         (V::Semver(a), V::Semver(b)) => a.compare(b, meter)?.is_eq(),
         (V::Format(a), V::Format(b)) => a.name == b.name,
         (V::Opaque(a), V::Opaque(b)) => a == b,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use apimachinery::field::FieldError;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde::Deserialize;
@@ -13,7 +14,6 @@ use super::meter::Meter;
 use super::program::{Program, Purpose};
 use super::types::Type;
 use super::{Rules, check, check_default};
-use crate::field::FieldError;
 use crate::schema::Schema;
 
 const ROOT: &str = "spec.validation.openAPIV3Schema";

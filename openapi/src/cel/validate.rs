@@ -1,5 +1,7 @@
 //! Runs compiled rules over an object and words their failures.
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath, NO_FIELD};
+use apimachinery::go::quote;
 use serde_json::Value as Json;
 
 use super::eval::{Scope, evaluate};
@@ -8,8 +10,6 @@ use super::meter::{Fault, Meter};
 use super::program::Program;
 use super::rules::{Compiled, Node, Rules};
 use super::value::{Outcome, Value};
-use crate::field::{ErrorKind, FieldError, NO_FIELD, Path};
-use crate::go::quote;
 use crate::schema::{OldItems, Pair, Rule, Schema, Type};
 
 /// The most that all rules together may cost on one object.
@@ -34,7 +34,7 @@ impl Rules {
         let Some(root) = &self.root else { return Verdict::default() };
         let pair = old.map(|old| Pair::new(schema, new, old));
         let shape = Shape::resource(schema);
-        run(root, &Place { shape, new, old, path: Path::EMPTY, nearest: pair.as_ref() })
+        run(root, &Place { shape, new, old, path: FieldPath::EMPTY, nearest: pair.as_ref() })
     }
 }
 
@@ -51,7 +51,7 @@ pub(super) struct Place<'a> {
     pub shape: Shape<'a>,
     pub new: &'a Json,
     pub old: Option<&'a Json>,
-    pub path: Path<'a>,
+    pub path: FieldPath<'a>,
     /// This value with its predecessor, or else the closest ancestor that has one.
     pub nearest: Option<&'a Pair<'a>>,
 }
@@ -73,7 +73,7 @@ impl<'a> Place<'a> {
     /// A fault at `field` below this value. Its message shows the schema's type as the value.
     fn fault(&self, kind: ErrorKind, field: &str, detail: String) -> FieldError {
         let path = match field {
-            "" if self.path.is_empty() => Path::Root(NO_FIELD),
+            "" if self.path.is_empty() => FieldPath::Root(NO_FIELD),
             "" => self.path,
             _ => self.path.field(field),
         };
@@ -105,7 +105,7 @@ impl Run {
         let old_entry = |key: &str| place.old.and_then(|old| old.get(key));
         for (name, node) in &node.properties {
             if let Some((property, new)) = schema.properties.get(name).zip(place.new.get(name)) {
-                let path = Path::Field(&place.path, name);
+                let path = FieldPath::Field(&place.path, name);
                 self.descend(node, place, Shape::of(property), path, new, old_entry(name))?;
             }
         }
@@ -113,14 +113,21 @@ impl Run {
         if let Some((shape, items)) = place.shape.items().zip(place.new.as_array()) {
             let before = place.old.and_then(|old| OldItems::new(schema, old));
             for (index, new) in items.iter().enumerate() {
-                let path = Path::Index(&place.path, index);
+                let path = FieldPath::Index(&place.path, index);
                 let old = before.as_ref().and_then(|before| before.find(new));
                 self.descend(node, place, shape, path, new, old)?;
             }
         }
         if let Some((shape, entries)) = place.shape.values().zip(place.new.as_object()) {
             for (key, new) in entries {
-                self.descend(node, place, shape, Path::Key(&place.path, key), new, old_entry(key))?;
+                self.descend(
+                    node,
+                    place,
+                    shape,
+                    FieldPath::Key(&place.path, key),
+                    new,
+                    old_entry(key),
+                )?;
             }
         }
         Ok(())
@@ -131,13 +138,13 @@ impl Run {
         node: &Node,
         parent: &Place,
         shape: Shape,
-        path: Path,
+        path: FieldPath,
         new: &Json,
         old: Option<&Json>,
     ) -> Result<(), Halt> {
         let pair = old.map(|old| Pair::new(shape.schema, new, old));
         // Both objects have been converted to one version, which hides a change of these two.
-        let hidden = matches!(path, Path::Field(Path::Root(_), "apiVersion" | "kind"));
+        let hidden = matches!(path, FieldPath::Field(FieldPath::Root(_), "apiVersion" | "kind"));
         let nearest =
             parent.nearest.filter(|_| !hidden).map(|above| pair.as_ref().unwrap_or(above));
         self.visit(node, &Place { shape, new, old, path, nearest })

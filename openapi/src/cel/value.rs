@@ -6,14 +6,18 @@ use std::net::IpAddr;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use apimachinery::Quantity;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use base64::{DecodeError, Engine, alphabet};
 use serde_json::Value as Json;
 
 use super::compare::Key;
 use super::fields::{Shape, unescape};
+use super::library::format::Format;
+use super::library::net::Cidr;
+use super::library::semver::Semver;
 use super::library::time::{self, Timestamp};
-use super::library::{format::Format, net::Cidr, quantity::Quantity, semver::Semver, url::Url};
+use super::library::url::Url;
 use super::meter::{Fault, Meter, NO_OVERLOAD};
 use crate::schema::{self, ListType, Type};
 

@@ -2,19 +2,19 @@
 
 use std::collections::HashSet;
 
+use apimachinery::field::{FieldError, FieldPath, MAX_ECHOES};
+use apimachinery::go::Url;
+use apimachinery::validation;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use super::json::Json;
 use super::one_of;
-use crate::field::{FieldError, MAX_ECHOES, Path};
-use crate::go::Url;
-use crate::meta;
 
 const STRATEGY: &str = "spec.conversion.strategy";
-const CLIENT: Path<'_> = Path::Root("spec.conversion.webhookClientConfig");
-const REVIEW_VERSIONS: Path<'_> = Path::Root("spec.conversion.conversionReviewVersions");
+const CLIENT: FieldPath<'_> = FieldPath::Root("spec.conversion.webhookClientConfig");
+const REVIEW_VERSIONS: FieldPath<'_> = FieldPath::Root("spec.conversion.conversionReviewVersions");
 const URL_FORM: &str = "desired format: https://host[/path]";
 
 /// `established` is the definition that is being replaced, if it is in service.
@@ -110,7 +110,7 @@ fn check_service(service: &Value, errors: &mut Vec<FieldError>) {
         if segment.is_empty() {
             faults.push(format!("segment[{index}] may not be empty"));
         } else {
-            let found = meta::dns1123_subdomain(segment);
+            let found = validation::dns1123_subdomain(segment);
             faults.extend(found.iter().map(|fault| format!("segment[{index}]: {fault}")));
         }
     }
@@ -136,7 +136,7 @@ fn check_review_versions(webhook: &Value, errors: &mut Vec<FieldError>) {
     let mut seen = HashSet::new();
     for (index, version) in webhook.texts("conversionReviewVersions").enumerate() {
         let faults = match seen.insert(version) {
-            true => meta::dns1035_label(version),
+            true => validation::dns1035_label(version),
             false => vec!["duplicate version".into()],
         };
         let path = REVIEW_VERSIONS.index(index);

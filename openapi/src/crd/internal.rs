@@ -1,10 +1,10 @@
 //! Parts of a definition as some messages show them: Kubernetes' internal Go structs in JSON, with
 //! every field present under its Go name.
 
+use apimachinery::go;
 use serde_json::Value;
 
 use self::Form::{Flag, Int, Items, List, Map, Plain, Schema, SchemaOr, Struct, Text};
-use crate::go;
 
 /// A field's name in Go, its name in the API, and its form.
 type Field = (&'static str, &'static str, Form);

@@ -16,11 +16,11 @@ mod versions;
 
 use std::collections::BTreeSet;
 
+use apimachinery::field::FieldError;
+use apimachinery::go;
 use serde_json::{Value, json};
 
 use self::json::Json;
-use crate::field::FieldError;
-use crate::go;
 
 /// Fills in the names, the conversion strategy and the webhook's port, where they are left out.
 pub fn apply_defaults(crd: &mut Value) {

@@ -1,11 +1,11 @@
 //! The names of a definition, of its group and of its kind.
 
+use apimachinery::field::{FieldError, FieldPath};
+use apimachinery::go::Url;
+use apimachinery::validation::{self, NameRule};
 use serde_json::Value;
 
 use super::json::Json;
-use crate::field::{FieldError, Path};
-use crate::go::Url;
-use crate::meta::{self, NameRule};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
@@ -21,8 +21,8 @@ pub(super) fn check_own_name(crd: &Value, errors: &mut Vec<FieldError>) {
 }
 
 pub(super) fn check_group(spec: &Value, errors: &mut Vec<FieldError>) {
-    let path = Path::Root("spec.group");
-    let domain: NameRule = |group| match meta::dns1123_subdomain(group) {
+    let path = FieldPath::Root("spec.group");
+    let domain: NameRule = |group| match validation::dns1123_subdomain(group) {
         faults if faults.is_empty() && !group.contains('.') => {
             vec!["should be a domain with at least one dot".into()]
         }
@@ -36,7 +36,7 @@ pub(super) fn check_group(spec: &Value, errors: &mut Vec<FieldError>) {
 
 /// Checks `spec.names`, where the first four may not be left out.
 pub(super) fn check_required(names: &Value, errors: &mut Vec<FieldError>) {
-    let path = Path::Root("spec.names");
+    let path = FieldPath::Root("spec.names");
     for field in ["plural", "singular", "kind", "listKind"] {
         if names.text(field).is_empty() {
             errors.push(FieldError::required(path.field(field), ""));
@@ -46,15 +46,15 @@ pub(super) fn check_required(names: &Value, errors: &mut Vec<FieldError>) {
 }
 
 pub(super) fn check_accepted(crd: &Value, errors: &mut Vec<FieldError>) {
-    check_forms(&crd["status"]["acceptedNames"], &Path::Root("status.acceptedNames"), errors);
+    check_forms(&crd["status"]["acceptedNames"], &FieldPath::Root("status.acceptedNames"), errors);
 }
 
-fn check_forms(names: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_forms(names: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let rules: [(_, NameRule); _] = [
-        ("plural", meta::dns1035_label),
-        ("singular", meta::dns1035_label),
-        ("kind", meta::kind),
-        ("listKind", meta::kind),
+        ("plural", validation::dns1035_label),
+        ("singular", validation::dns1035_label),
+        ("kind", validation::kind),
+        ("listKind", validation::kind),
     ];
     for (field, rule) in rules.into_iter().filter(|(field, _)| !names.text(field).is_empty()) {
         check_name(names.text(field), rule, &path.field(field), errors);
@@ -66,7 +66,7 @@ fn check_forms(names: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
     }
     for field in ["shortNames", "categories"] {
         for (index, name) in names.texts(field).enumerate() {
-            check_name(name, meta::dns1035_label, &path.field(field).index(index), errors);
+            check_name(name, validation::dns1035_label, &path.field(field).index(index), errors);
         }
     }
 }
@@ -75,7 +75,7 @@ fn check_forms(names: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
 pub(super) fn check_name(
     name: &str,
     rule: NameRule,
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
     errors: &mut Vec<FieldError>,
 ) {
     let faults = rule(name);

@@ -2,17 +2,22 @@
 
 use std::collections::HashSet;
 
+use apimachinery::field::{FieldError, FieldPath};
 use serde_json::Value;
 
 use super::json::Json;
-use crate::field::{FieldError, Path};
 
 const MAX_FIELDS: usize = 8;
 const WRONG_TYPE: &str = "must point to a field of type string, boolean or integer. \
     Enum string fields and strings with formats are allowed.";
 
 /// Checks fields that select by the schema `root`.
-pub(super) fn check(fields: &[Value], root: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+pub(super) fn check(
+    fields: &[Value],
+    root: &Value,
+    path: &FieldPath<'_>,
+    errors: &mut Vec<FieldError>,
+) {
     let mut distinct = HashSet::new();
     for (index, field) in fields.iter().enumerate() {
         let (text, item) = (field.text("jsonPath"), path.index(index));

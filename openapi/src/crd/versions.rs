@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath, MAX_ECHOES};
+use apimachinery::{go, validation};
 use serde_json::Value;
 
 use super::json::Json;
 use super::names::check_name;
 use super::{internal, schema, selectable};
-use crate::field::{ErrorKind, FieldError, MAX_ECHOES, Path};
-use crate::{go, meta};
 
 const WARNING_MAX_BYTES: usize = 256;
 const COLUMN_TYPES: [&str; 5] = ["boolean", "date", "integer", "number", "string"];
@@ -24,13 +24,13 @@ pub(super) fn check(spec: &Value, errors: &mut Vec<FieldError>) {
     let is_shared = |part: &&str| versions.windows(2).all(|pair| pair[0][part] == pair[1][part]);
     let (shared, own): (Vec<_>, Vec<_>) = SHAREABLE.into_iter().partition(is_shared);
 
-    let path = Path::Root("spec.versions");
+    let path = FieldPath::Root("spec.versions");
     for (index, version) in versions.iter().enumerate() {
         let path = path.index(index);
         if !version["schema"].has("openAPIV3Schema") {
             errors.push(FieldError::required(path.field("schema.openAPIV3Schema"), ""));
         }
-        check_name(version.text("name"), meta::dns1035_label, &path.field("name"), errors);
+        check_name(version.text("name"), validation::dns1035_label, &path.field("name"), errors);
         check_deprecation(version, &path, errors);
         let parts = Parts { version, path, is_shared: false, has_status: has_status(version) };
         own.iter().for_each(|part| parts.check(part, errors));
@@ -50,15 +50,20 @@ pub(super) fn check(spec: &Value, errors: &mut Vec<FieldError>) {
 
     let Some(version) = versions.first() else { return };
     if !version.text("name").is_empty() {
-        check_name(version.text("name"), meta::dns1035_label, &Path::Root("spec.version"), errors);
+        check_name(
+            version.text("name"),
+            validation::dns1035_label,
+            &FieldPath::Root("spec.version"),
+            errors,
+        );
     }
     let has_status = versions.iter().any(has_status);
-    let parts = Parts { version, path: Path::Root("spec"), is_shared: true, has_status };
+    let parts = Parts { version, path: FieldPath::Root("spec"), is_shared: true, has_status };
     shared.iter().for_each(|part| parts.check(part, errors));
 }
 
 pub(super) fn check_stored(crd: &Value, errors: &mut Vec<FieldError>) {
-    let (path, status) = (Path::Root("status.storedVersions"), &crd["status"]);
+    let (path, status) = (FieldPath::Root("status.storedVersions"), &crd["status"]);
     let refuse = |detail| FieldError::invalid(path, status["storedVersions"].clone(), detail);
     let mut stored: HashMap<_, _> = status.texts("storedVersions").zip(0..).collect();
     if stored.is_empty() {
@@ -90,7 +95,7 @@ fn has_status(version: &Value) -> bool {
 
 struct Parts<'a> {
     version: &'a Value,
-    path: Path<'a>,
+    path: FieldPath<'a>,
     is_shared: bool,
     has_status: bool,
 }
@@ -128,7 +133,7 @@ impl Parts<'_> {
     }
 }
 
-fn check_deprecation(version: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_deprecation(version: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let Some(warning) = version["deprecationWarning"].as_str() else { return };
     let path = path.field("deprecationWarning");
     let mut refuse = |detail: &str| errors.push(FieldError::invalid(path, warning, detail));
@@ -149,7 +154,7 @@ fn check_deprecation(version: &Value, path: &Path<'_>, errors: &mut Vec<FieldErr
     }
 }
 
-fn check_scale(scale: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_scale(scale: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     if scale.is_null() {
         return;
     }
@@ -170,7 +175,7 @@ fn check_scale(scale: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
     }
 }
 
-fn check_column(column: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_column(column: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let must_be = |choices: &[&str]| format!("must be one of {}", choices.join(","));
     if column.text("name").is_empty() {
         errors.push(FieldError::required(path.field("name"), ""));
@@ -188,7 +193,7 @@ fn check_column(column: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
 }
 
 /// Kubernetes asks no more of these paths than the leading dot.
-fn simple_path_fault(text: &str, path: &Path<'_>) -> Option<FieldError> {
+fn simple_path_fault(text: &str, path: &FieldPath<'_>) -> Option<FieldError> {
     match text.chars().next() {
         None => Some(FieldError::required(*path, "")),
         Some('.') => None,

@@ -5,9 +5,8 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+use apimachinery::go;
 use serde_json::Value;
-
-use crate::go;
 
 /// A parsed expression, such as `.status.conditions[?(@.type=="Ready")].status`.
 #[derive(Debug, Clone, PartialEq)]

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use apimachinery::go;
 use serde_json::{Map, Value};
 
 use super::element::Element;
 use super::field_type::{FieldType, Layout};
 use super::value::sorted;
-use crate::go;
 use crate::schema::Type;
 
 const GO_MAP: &str = "map[string]interface {}";

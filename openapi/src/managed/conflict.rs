@@ -1,9 +1,10 @@
 //! What an applier is told when it would change the fields of others.
 
+use apimachinery::go;
+
 use super::entries::{Operation, Owner};
 use super::manager::ApplyError;
 use super::set::FieldSet;
-use crate::go;
 
 /// One field that another manager owns.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
+use apimachinery::go;
 use serde_json::{Map, Value};
 
 use super::value::{order, order_by, sorted};
-use crate::go;
 
 /// One step of a path. It borrows from the object or the `FieldsV1` that it was read from.
 #[derive(Clone, Debug)]

@@ -1,12 +1,12 @@
 //! The annotation of client-side apply, which lets kubectl switch between the two kinds of apply.
 
+use apimachinery::go;
 use serde_json::Value;
 
 use super::check::{Duplicates, check};
 use super::compare::Changes;
 use super::conflict::Taken;
 use super::field_type::FieldType;
-use crate::go;
 
 /// The only manager for which the annotation counts.
 pub(super) const KUBECTL: &str = "kubectl";

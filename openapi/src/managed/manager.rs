@@ -1,5 +1,6 @@
 //! Who owns what after a write.
 
+use apimachinery::{ApiError, Cause};
 use serde_json::{Value, json};
 
 use super::check::{Duplicates, check};
@@ -331,4 +332,21 @@ fn describe(object: &Value) -> String {
     let [namespace, name] =
         ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
     format!("{namespace}/{name}; {}", kind_of(object))
+}
+
+impl From<ApplyError> for ApiError {
+    fn from(error: ApplyError) -> Self {
+        match error {
+            ApplyError::BadRequest(message) => Self::bad_request(message),
+            ApplyError::Untyped(message) => Self::unclassified(message),
+            ApplyError::Conflicts { message, causes } => {
+                let cause = |super::Conflict { field, message }| Cause {
+                    reason: "FieldManagerConflict",
+                    message,
+                    field,
+                };
+                Self::new(409, message).with_causes(causes.into_iter().map(cause))
+            }
+        }
+    }
 }

@@ -1,17 +1,18 @@
 //! Whole resources inside a resource: `x-kubernetes-embedded-resource`.
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath};
+use apimachinery::validation;
 use serde_json::{Map, Value};
 
 use super::Schema;
-use crate::field::{ErrorKind, FieldError, Path};
-use crate::{builtin, meta};
+use crate::builtin;
 
 impl Schema {
     /// Brings the `metadata` of each embedded resource into its usual form, or tells what has the
     /// wrong type. Returns the paths of the unknown fields that were dropped, sorted.
     pub fn coerce_embedded(&self, resource: &mut Value) -> Result<Vec<String>, FieldError> {
         let mut unknown = Vec::new();
-        self.coerce(resource, false, &Path::EMPTY, &mut unknown)?;
+        self.coerce(resource, false, &FieldPath::EMPTY, &mut unknown)?;
         unknown.sort_unstable();
         Ok(unknown)
     }
@@ -20,7 +21,7 @@ impl Schema {
         &self,
         value: &mut Value,
         is_resource: bool,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
         unknown: &mut Vec<String>,
     ) -> Result<(), FieldError> {
         match (value, &self.items) {
@@ -49,7 +50,7 @@ impl Schema {
         &self,
         value: &Value,
         is_resource: bool,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) -> Vec<FieldError> {
         let mut errors = Vec::new();
         self.visit_containers(value, path, &mut |schema, value, path| {
@@ -64,7 +65,7 @@ impl Schema {
 
 fn coerce_resource(
     fields: &mut Map<String, Value>,
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
     unknown: &mut Vec<String>,
 ) -> Result<(), FieldError> {
     for name in ["apiVersion", "kind"] {
@@ -83,7 +84,7 @@ fn coerce_resource(
     Ok(())
 }
 
-fn resource_faults(resource: &Value, path: &Path<'_>) -> Vec<FieldError> {
+fn resource_faults(resource: &Value, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut errors = Vec::new();
     for name in ["apiVersion", "kind"] {
         let field = path.field(name);
@@ -94,8 +95,8 @@ fn resource_faults(resource: &Value, path: &Path<'_>) -> Vec<FieldError> {
         let fault = match value.as_str() {
             None => Some("must be a string".into()),
             Some("") => Some("must not be empty".into()),
-            Some(kind) if name == "kind" => meta::kind(kind).pop(),
-            Some(text) => meta::group_version(text)
+            Some(kind) if name == "kind" => validation::kind(kind).pop(),
+            Some(text) => validation::group_version(text)
                 .is_none()
                 .then(|| format!("unexpected GroupVersion string: {text}")),
         };
@@ -109,7 +110,7 @@ fn resource_faults(resource: &Value, path: &Path<'_>) -> Vec<FieldError> {
             error.kind == ErrorKind::Required
                 || error.field.ends_with(".generateName") && error.detail.starts_with("may not be")
         };
-        let faults = meta::validate_at(&path, metadata, namespaced, meta::path_segment);
+        let faults = validation::metadata_at(&path, metadata, namespaced, validation::path_segment);
         errors.extend(faults.into_iter().filter(|error| !is_allowed(error)));
     }
     errors

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::mem;
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath, NO_FIELD};
+use apimachinery::go;
 use serde_json::{Map, Value};
 
 use super::patterns::Patterns;
 use super::ratchet::{self, OldItems};
 use super::{Additional, Schema, Type, format, number};
-use crate::field::{ErrorKind, FieldError, NO_FIELD, Path};
-use crate::go;
 
 /// How to check values against the nodes of one schema.
 #[derive(Clone, Copy)]
@@ -33,9 +33,9 @@ impl Keywords<'_> {
     ) -> Vec<FieldError> {
         let mut walk = Walk { keywords: self, outcome: Outcome::default() };
         // Most updates have no faults, and need not be paired with their old values.
-        let mut errors = walk.attempt(schema, new, None, &Path::EMPTY).errors;
+        let mut errors = walk.attempt(schema, new, None, &FieldPath::EMPTY).errors;
         if !errors.is_empty() && old.is_some() {
-            errors = walk.attempt(schema, new, old, &Path::EMPTY).errors;
+            errors = walk.attempt(schema, new, old, &FieldPath::EMPTY).errors;
         }
         let mut seen = HashSet::new();
         errors.retain(|error| seen.insert(error.clone()));
@@ -63,7 +63,7 @@ impl Walk<'_> {
         schema: &Schema,
         new: &Value,
         old: Option<&Value>,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) -> Outcome {
         let outer = mem::take(&mut self.outcome);
         self.value(schema, new, old, path);
@@ -75,7 +75,7 @@ impl Walk<'_> {
         self.outcome.score += outcome.score;
     }
 
-    fn value(&mut self, schema: &Schema, value: &Value, old: Option<&Value>, path: &Path<'_>) {
+    fn value(&mut self, schema: &Schema, value: &Value, old: Option<&Value>, path: &FieldPath<'_>) {
         let earlier = self.outcome.errors.len();
         let format = schema.format.as_deref();
         let format = format.filter(|name| self.keywords.is_default || format::is_enforced(name));
@@ -101,7 +101,7 @@ impl Walk<'_> {
         }
     }
 
-    fn field(&self, path: &Path<'_>) -> String {
+    fn field(&self, path: &FieldPath<'_>) -> String {
         let path = path.to_string();
         match (self.keywords.base, path.strip_prefix('.').unwrap_or(&path)) {
             ("", "") => NO_FIELD.into(),
@@ -110,18 +110,24 @@ impl Walk<'_> {
         }
     }
 
-    fn invalid(&mut self, path: &Path<'_>, value: impl Into<Value>, should: impl Display) {
+    fn invalid(&mut self, path: &FieldPath<'_>, value: impl Into<Value>, should: impl Display) {
         let detail = format!("{path} in body should {should}");
         self.outcome.errors.push(FieldError::invalid(self.field(path), value, detail));
     }
 
-    fn wrong_type(&mut self, path: &Path<'_>, expected: &str, found: &str) {
+    fn wrong_type(&mut self, path: &FieldPath<'_>, expected: &str, found: &str) {
         let detail = format!("{path} in body must be of type {expected}: {}", go::quote(found));
         let error = FieldError::new(ErrorKind::TypeInvalid, self.field(path), detail);
         self.outcome.errors.push(error.with_value(found));
     }
 
-    fn type_of(&mut self, schema: &Schema, format: Option<&str>, value: &Value, path: &Path<'_>) {
+    fn type_of(
+        &mut self,
+        schema: &Schema,
+        format: Option<&str>,
+        value: &Value,
+        path: &FieldPath<'_>,
+    ) {
         let types = match schema.int_or_string && !self.keywords.is_default {
             true => &[Type::Integer, Type::String],
             false => schema.r#type.as_slice(),
@@ -155,7 +161,7 @@ impl Walk<'_> {
         }
     }
 
-    fn alternatives(&mut self, schema: &Schema, value: &Value, path: &Path<'_>) {
+    fn alternatives(&mut self, schema: &Schema, value: &Value, path: &FieldPath<'_>) {
         if !schema.any_of.is_empty() {
             let (passed, best) = self.best_of(&schema.any_of, 1, value, path);
             if passed == 0 {
@@ -201,7 +207,7 @@ impl Walk<'_> {
         options: &[Schema],
         enough: usize,
         value: &Value,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) -> (usize, Outcome) {
         let (mut passed, mut best) = (0, Outcome::default());
         for option in options {
@@ -218,12 +224,12 @@ impl Walk<'_> {
         (passed, best)
     }
 
-    fn must(&mut self, path: &Path<'_>, what: impl Display) {
+    fn must(&mut self, path: &FieldPath<'_>, what: impl Display) {
         let detail = format!("{} must {what}", go::quote(&path.to_string()));
-        self.outcome.errors.push(FieldError::invalid(self.field(&Path::EMPTY), "", detail));
+        self.outcome.errors.push(FieldError::invalid(self.field(&FieldPath::EMPTY), "", detail));
     }
 
-    fn string(&mut self, schema: &Schema, format: Option<&str>, text: &str, path: &Path<'_>) {
+    fn string(&mut self, schema: &Schema, format: Option<&str>, text: &str, path: &FieldPath<'_>) {
         self.outcome.score += 1;
         let length = || text.chars().count() as i64;
         if let Some(max) = schema.max_length.filter(|max| length() > *max) {
@@ -253,14 +259,14 @@ impl Walk<'_> {
         }
     }
 
-    fn number(&mut self, schema: &Schema, number: &serde_json::Number, path: &Path<'_>) {
+    fn number(&mut self, schema: &Schema, number: &serde_json::Number, path: &FieldPath<'_>) {
         self.outcome.score += 2;
         for (shown, detail) in number::faults(schema, number, path) {
             self.outcome.errors.push(FieldError::invalid(self.field(path), shown, detail));
         }
     }
 
-    fn one_of_enum(&mut self, schema: &Schema, value: &Value, path: &Path<'_>) {
+    fn one_of_enum(&mut self, schema: &Schema, value: &Value, path: &FieldPath<'_>) {
         let allowed = &schema.r#enum;
         if allowed.is_empty() || allowed.iter().any(|allowed| converts_to(value, allowed)) {
             return;
@@ -281,7 +287,7 @@ impl Walk<'_> {
         min: Option<i64>,
         max: Option<i64>,
         noun: &str,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) {
         if let Some(min) = min.filter(|min| (count as i64) < *min) {
             self.invalid(path, count, format_args!("have at least {min} {noun}"));
@@ -297,7 +303,13 @@ impl Walk<'_> {
         }
     }
 
-    fn list(&mut self, schema: &Schema, items: &[Value], old: Option<&Value>, path: &Path<'_>) {
+    fn list(
+        &mut self,
+        schema: &Schema,
+        items: &[Value],
+        old: Option<&Value>,
+        path: &FieldPath<'_>,
+    ) {
         self.outcome.score += 2;
         if let Some(item_schema) = &schema.items {
             let old_items = old.and_then(|old| OldItems::new(schema, old));
@@ -314,12 +326,13 @@ impl Walk<'_> {
         schema: &Schema,
         fields: &Map<String, Value>,
         old: Option<&Value>,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) {
         self.outcome.score += 1;
         self.count(fields.len(), schema.min_properties, schema.max_properties, "properties", path);
         // The entries of a map keep their dot even where nothing stands before it.
-        let map_path = if path.is_empty() { &Path::Field(&Path::EMPTY, "") } else { path };
+        let map_path =
+            if path.is_empty() { &FieldPath::Field(&FieldPath::EMPTY, "") } else { path };
         for (name, value) in fields {
             // An old object is seen in the version of the new one, so these two prove nothing.
             let is_type_meta = path.is_empty() && matches!(name.as_str(), "apiVersion" | "kind");
@@ -338,7 +351,7 @@ impl Walk<'_> {
         }
     }
 
-    fn forbidden_property(&mut self, name: &str, path: &Path<'_>) {
+    fn forbidden_property(&mut self, name: &str, path: &FieldPath<'_>) {
         let detail = format!("{path}.{name} in body is a forbidden property");
         self.outcome.errors.push(FieldError::invalid(self.field(path), name, detail));
     }

@@ -3,11 +3,11 @@
 //! Kubernetes judges an integer by integer arithmetic, for which it cuts the fraction off the
 //! schema's bound or factor, and any other number by floating point.
 
+use apimachinery::field::FieldPath;
+use apimachinery::go;
 use serde_json::{Number, Value};
 
 use super::Schema;
-use crate::field::Path;
-use crate::go;
 
 /// The largest float below which every integer has a float of its own.
 const MAX_SAFE_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
@@ -20,14 +20,22 @@ pub(super) fn is_whole(number: f64) -> bool {
 }
 
 /// The value to show and the message of each fault in `number`.
-pub(super) fn faults(schema: &Schema, number: &Number, path: &Path<'_>) -> Vec<(Value, String)> {
+pub(super) fn faults(
+    schema: &Schema,
+    number: &Number,
+    path: &FieldPath<'_>,
+) -> Vec<(Value, String)> {
     match number.as_i64() {
         Some(integer) => faults_as(schema, integer, path),
         None => faults_as(schema, number.as_f64().unwrap_or_default(), path),
     }
 }
 
-fn faults_as<N: Arithmetic>(schema: &Schema, number: N, path: &Path<'_>) -> Vec<(Value, String)> {
+fn faults_as<N: Arithmetic>(
+    schema: &Schema,
+    number: N,
+    path: &FieldPath<'_>,
+) -> Vec<(Value, String)> {
     let show = |number: N| go::format_value(&number.into());
     let mut faults = Vec::new();
     let mut should_be = |relation: &str, other: N| {

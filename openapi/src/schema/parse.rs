@@ -1,10 +1,10 @@
 //! Reading a schema from JSON.
 
+use apimachinery::go;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Additional, Schema};
-use crate::go;
 
 impl Schema {
     /// Reads an `openAPIV3Schema`. Descriptions and unknown keywords are left behind.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use apimachinery::go;
 use regex::Regex;
 
 use super::Schema;
-use crate::go;
 
 /// Each distinct pattern of a schema, compiled when a value first meets it.
 #[derive(Debug)]

@@ -1,9 +1,9 @@
 //! Dropping what a schema has no place for.
 
+use apimachinery::field::FieldPath;
 use serde_json::Value;
 
 use super::{RESOURCE_FIELDS, Schema};
-use crate::field::Path;
 
 impl Schema {
     /// Drops from a resource the fields that this schema doesn't know, and the nulls that are
@@ -18,7 +18,7 @@ impl Schema {
     pub(crate) fn prune_value(&self, value: &mut Value, is_resource: bool) -> Vec<String> {
         let mut unknown = Vec::new();
         let within = Within { resource: is_resource, preserving_list: false };
-        prune(Some(self), value, within, &Path::EMPTY, &mut unknown);
+        prune(Some(self), value, within, &FieldPath::EMPTY, &mut unknown);
         unknown.sort_unstable();
         unknown
     }
@@ -40,7 +40,7 @@ fn prune(
     schema: Option<&Schema>,
     value: &mut Value,
     within: Within,
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
     unknown: &mut Vec<String>,
 ) {
     let preserve = within.preserving_list || schema.is_some_and(|it| it.preserve_unknown_fields);

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use apimachinery::field::FieldError;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::field::FieldError;
 
 /// Faults in the form of the recordings.
 pub(crate) fn causes(errors: &[FieldError]) -> Vec<String> {

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
+use apimachinery::field::{FieldError, FieldPath};
+use apimachinery::go;
 use serde_json::Value;
 
 use super::{ListType, Schema};
-use crate::field::{FieldError, Path};
-use crate::go;
 
 impl Schema {
     /// One fault for each value, or set of keys, that occurs more than once in such a list.
     pub(super) fn duplicates(&self, resource: &Value) -> Vec<FieldError> {
         let mut errors = Vec::new();
-        self.visit_containers(resource, &Path::EMPTY, &mut |schema, value, path| match (
+        self.visit_containers(resource, &FieldPath::EMPTY, &mut |schema, value, path| match (
             schema.list_type,
             value,
         ) {
@@ -30,7 +30,7 @@ impl Schema {
     }
 }
 
-fn duplicate_keys(keys: &[String], items: &[Value], path: &Path<'_>) -> Vec<FieldError> {
+fn duplicate_keys(keys: &[String], items: &[Value], path: &FieldPath<'_>) -> Vec<FieldError> {
     let stray = items.iter().enumerate().find(|(_, item)| !item.is_object() && !item.is_null());
     if let Some((index, item)) = stray {
         let detail = "must be an object for an array of list-type map";

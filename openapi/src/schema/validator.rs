@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath, NO_FIELD};
 use serde_json::Value;
 
 use super::{Keywords, Patterns, Schema};
 use crate::cel::{Rules, Verdict};
-use crate::field::{ErrorKind, FieldError, NO_FIELD, Path};
 
 /// Judges resources by one schema. Patterns and rules are compiled when first needed.
 pub struct Validator {
@@ -28,7 +28,7 @@ impl Validator {
     pub fn judge(&self, new: &Value, old: Option<&Value>, earlier: Vec<FieldError>) -> Verdict {
         let mut errors = earlier;
         errors.extend(self.keywords("").check(&self.schema, new, old));
-        errors.extend(self.schema.embedded_faults(new, false, &Path::EMPTY));
+        errors.extend(self.schema.embedded_faults(new, false, &FieldPath::EMPTY));
         self.finish(new, old, errors)
     }
 

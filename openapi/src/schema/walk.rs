@@ -1,17 +1,17 @@
 //! Going through a value and its schema side by side.
 
+use apimachinery::field::FieldPath;
 use serde_json::Value;
 
 use super::Schema;
-use crate::field::Path;
 
 impl Schema {
     /// Calls `visit` for each object and list in `value` that has a schema, outermost first.
     pub(super) fn visit_containers(
         &self,
         value: &Value,
-        path: &Path<'_>,
-        visit: &mut impl FnMut(&Schema, &Value, &Path<'_>),
+        path: &FieldPath<'_>,
+        visit: &mut impl FnMut(&Schema, &Value, &FieldPath<'_>),
     ) {
         match value {
             Value::Object(fields) => {
@@ -37,8 +37,8 @@ impl Schema {
     pub(super) fn member_at<'a>(
         &self,
         name: &'a str,
-        parent: &'a Path<'a>,
-    ) -> Option<(&Schema, Path<'a>)> {
+        parent: &'a FieldPath<'a>,
+    ) -> Option<(&Schema, FieldPath<'a>)> {
         match self.properties.get(name) {
             Some(property) => Some((property, parent.field(name))),
             None => Some((self.map_values()?, parent.key(name))),

@@ -1,8 +1,7 @@
 //! Why a strategic merge patch fails.
 
+use apimachinery::{ApiError, go};
 use serde_json::Value;
-
-use crate::go;
 
 /// A patch that cannot be applied. Each variant has its own HTTP status.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,5 +55,15 @@ pub(super) fn type_name(value: &Value) -> &'static str {
         Value::String(_) => "string",
         Value::Array(_) => "[]interface {}",
         Value::Object(_) => "map[string]interface {}",
+    }
+}
+
+impl From<PatchError> for ApiError {
+    fn from(error: PatchError) -> Self {
+        match error.code() {
+            400 => Self::bad_request(error.to_string()),
+            500 => Self::unclassified(error.to_string()),
+            code => Self::generic(code),
+        }
     }
 }

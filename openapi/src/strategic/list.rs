@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use apimachinery::go;
 use serde_json::{Map, Value};
 
 use super::PatchError;
 use super::error::type_name;
 use super::map::{self, DIRECTIVE, has_strategy, literal};
 use super::order::{Identity, Ranks, arrange};
-use crate::go;
 use crate::schema::Schema;
 
 pub(super) fn items(list: &Value) -> Result<&[Value], PatchError> {

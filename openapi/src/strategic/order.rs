@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use apimachinery::go;
 use serde_json::Value;
 
 use super::PatchError;
 use super::map::DIRECTIVE;
-use crate::go;
 use crate::schema::Schema;
 
 /// What tells the items of a list apart.

@@ -103,7 +103,7 @@ async fn fills_the_ca_bundles_that_are_ours() {
         name => {
             let mut all = stored.lock();
             let found = all.iter_mut().find(|each| each["metadata"]["name"] == name).unwrap();
-            crate::codec::patch::merge(found, &call.body);
+            apimachinery::codec::patch::merge(found, &call.body);
             (200, found.clone())
         }
     })

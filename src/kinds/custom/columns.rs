@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
+use apimachinery::{Object, time};
 use openapi::jsonpath::JsonPath;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::kinds::Column;
-use crate::meta::{Object, time};
 
 /// One entry of `additionalPrinterColumns`.
 #[derive(Clone, Debug, Default, Deserialize)]

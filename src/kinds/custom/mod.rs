@@ -5,8 +5,9 @@ mod columns;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use openapi::field::FieldError;
-use openapi::meta::{self, dns1123_subdomain};
+use apimachinery::field::FieldError;
+use apimachinery::validation::{self, dns1123_subdomain};
+use apimachinery::{Object, Subresource};
 use openapi::schema::{Schema, Validator, Verdict};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -14,7 +15,6 @@ use serde_json::value::RawValue;
 pub use self::columns::{PrinterColumn, PrinterColumns};
 use super::scale::ScalePaths;
 use super::{Column, Strategy};
-use crate::meta::{Object, Subresource};
 
 /// The schema of one version. It is compiled on first use, so that a CRD costs little until then.
 pub struct VersionSchema {
@@ -30,7 +30,7 @@ impl VersionSchema {
     }
 
     pub fn hash(&self) -> &str {
-        self.hash.get_or_init(|| crate::codec::fingerprint(self.source.get().as_bytes()))
+        self.hash.get_or_init(|| crate::fingerprint::fingerprint(self.source.get().as_bytes()))
     }
 
     /// The `openAPIV3Schema` as it was written.
@@ -105,8 +105,8 @@ impl Custom {
             return Verdict { errors, ..Verdict::default() };
         }
         let mut errors = match old {
-            Some(old) => meta::validate_update(&new["metadata"], &old["metadata"]),
-            None => meta::validate(&new["metadata"], self.namespaced, dns1123_subdomain),
+            Some(old) => validation::metadata_update(&new["metadata"], &old["metadata"]),
+            None => validation::metadata(&new["metadata"], self.namespaced, dns1123_subdomain),
         };
         let status_of = old.filter(|_| part == Some(Subresource::Status));
         if let Some(scale) = &self.scale {

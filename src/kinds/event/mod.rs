@@ -4,12 +4,12 @@ mod validation;
 
 use std::borrow::Cow;
 
-use openapi::field::FieldError;
+use apimachinery::field::FieldError;
+use apimachinery::{Object, Subresource, time};
 use serde_json::Value;
 
 use super::{Column, Strategy, Traits};
 use crate::catalog::Resource;
-use crate::meta::{Object, Subresource, time};
 
 const NEWER_API: &str = "events.k8s.io/v1";
 

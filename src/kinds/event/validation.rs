@@ -1,11 +1,11 @@
 //! The rules for Events. Both APIs name fields as `v1` does, so these take that form.
 
-use openapi::field::FieldError;
-use openapi::meta::{dns1123_label, dns1123_subdomain, qualified_name};
+use apimachinery::Object;
+use apimachinery::field::FieldError;
+use apimachinery::validation::{dns1123_label, dns1123_subdomain, qualified_name};
 use serde_json::Value;
 
 use crate::kinds::{validate_core_metadata, validate_core_metadata_update};
-use crate::meta::Object;
 
 pub fn in_both_apis(event: &Value) -> Vec<FieldError> {
     let mut errors = Vec::new();
@@ -130,7 +130,7 @@ fn as_go_shows(field: &str, value: &Value) -> String {
         ),
         ("count", Value::Null) => "0".into(),
         ("reason" | "message" | "type" | "action", Value::Null) => "\"\"".into(),
-        (_, Value::String(text)) => openapi::go::quote(text),
+        (_, Value::String(text)) => apimachinery::go::quote(text),
         _ => value.to_string(),
     }
 }

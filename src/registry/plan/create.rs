@@ -1,11 +1,10 @@
 //! Writes that make a new object.
 
-use openapi::meta;
+use apimachinery::options::parse_version;
+use apimachinery::{ApiError, Object, validation};
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
-use crate::meta::options::parse_version;
-use crate::meta::{ApiError, Object};
 use crate::registry::namespaces::Gate;
 use crate::registry::{Change, Patch};
 
@@ -30,7 +29,11 @@ impl Planner<'_> {
         let mut errors =
             if trusted { Vec::new() } else { resource.strategy().validate_create(&object) };
         if errors.is_empty() && (trusted || !resource.is_custom()) {
-            errors = meta::validate(&object["metadata"], resource.namespaced, meta::path_segment);
+            errors = validation::metadata(
+                &object["metadata"],
+                resource.namespaced,
+                validation::path_segment,
+            );
         }
         self.accept(&object, None, &errors)?;
 

@@ -5,16 +5,16 @@ mod update;
 
 use std::sync::Arc;
 
+use apimachinery::codec::json::{MAX_DEPTH, depth};
+use apimachinery::field::FieldError;
+use apimachinery::{ApiError, GroupName, Object};
 use bytes::Bytes;
-use openapi::field::FieldError;
 use serde_json::Value;
 
 use super::candidate::Builder;
 use super::{Entry, Registry, decode, stored};
 use crate::admission;
 use crate::catalog::split_api_version;
-use crate::codec::json::{MAX_DEPTH, depth};
-use crate::meta::{ApiError, GroupName, Object};
 
 /// etcd's default limit, so that what fits here fits a cluster.
 const MAX_OBJECT_BYTES: usize = 1536 << 10;

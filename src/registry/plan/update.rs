@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use openapi::field::FieldError;
-use openapi::{managed, meta};
+use apimachinery::field::FieldError;
+use apimachinery::options::parse_version;
+use apimachinery::{ApiError, Object, Subresource, validation};
+use openapi::managed;
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
-use crate::meta::options::parse_version;
-use crate::meta::{ApiError, Object, Subresource};
 use crate::registry::{Change, Entry, stored};
 
 impl Planner<'_> {
@@ -33,8 +33,9 @@ impl Planner<'_> {
         if !self.builder.had_blanks {
             managed::ignore_timestamp_changes(&old, &mut new);
         }
-        let mut errors = meta::validate(&new["metadata"], resource.namespaced, meta::path_segment);
-        errors.extend(meta::validate_update(&new["metadata"], &old["metadata"]));
+        let mut errors =
+            validation::metadata(&new["metadata"], resource.namespaced, validation::path_segment);
+        errors.extend(validation::metadata_update(&new["metadata"], &old["metadata"]));
         errors.extend(resource.strategy().validate_update(part, &new, &old, self.builder.warnings));
         self.accept(&new, Some(&old), &errors)?;
 

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use apimachinery::go;
+
 use super::operators::{OVERFLOW, UNSIGNED_OVERFLOW};
 use super::time;
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{Value, Value::*};
-use crate::go;
+use crate::cel::value::Value;
+use crate::cel::value::Value::*;
 
 overloads! { meter;
     "dyn(A) dyn", [value] => value.clone();

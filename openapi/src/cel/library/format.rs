@@ -1,8 +1,13 @@
 //! Named formats, which say what is wrong with a string.
 
-use crate::cel::value::{Value, Value::Str};
-use crate::meta::{dns1035_label, dns1123_label, dns1123_subdomain, label_value, qualified_name};
-use crate::{go, schema};
+use apimachinery::go;
+use apimachinery::validation::{
+    dns1035_label, dns1123_label, dns1123_subdomain, label_value, qualified_name,
+};
+
+use crate::cel::value::Value;
+use crate::cel::value::Value::Str;
+use crate::schema;
 
 overloads! { meter;
     "format.named(string) optional<Format>", [Str(name)] => named(name);

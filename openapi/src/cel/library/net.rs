@@ -4,9 +4,11 @@ use std::fmt;
 use std::net::IpAddr::{self, V4, V6};
 use std::net::Ipv4Addr;
 
+use apimachinery::go::quote;
+
 use crate::cel::meter::NO_OVERLOAD;
-use crate::cel::value::{Value, Value::Ip, Value::Str};
-use crate::go::quote;
+use crate::cel::value::Value;
+use crate::cel::value::Value::{Ip, Str};
 
 const CIDR_FAILURE: &str = "network address parse error during conversion from string";
 

@@ -1,8 +1,10 @@
 //! `format`, which fills the clauses of a template with values.
 
+use apimachinery::go::quote;
+
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{List, Value, Value::*};
-use crate::go::quote;
+use crate::cel::value::Value::*;
+use crate::cel::value::{List, Value};
 
 overloads! { meter;
     "string::format(list<dyn>) string", [Str(template), List(values)] =>

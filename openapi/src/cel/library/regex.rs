@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use apimachinery::go;
 use regex::Regex;
 
 use super::strings::at_most;
 use crate::cel::meter::{Fault, Meter, NO_OVERLOAD};
-use crate::cel::value::{Outcome, Value, Value::*};
-use crate::go;
+use crate::cel::value::Value::*;
+use crate::cel::value::{Outcome, Value};
 
 overloads! { meter;
     "matches(string, string) bool" | "string::matches(string) bool", args @ [Str(_), Str(text)] =>

@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use apimachinery::go::quote;
+
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{Value, Value::Bool, Value::Semver as V, Value::Str};
-use crate::go::quote;
+use crate::cel::value::Value;
+use crate::cel::value::Value::{Bool, Semver as V, Str};
 
 overloads! { meter;
     "semver(string) Semver" | "semver(string, bool) Semver", [Str(text), rest @ ..] => {

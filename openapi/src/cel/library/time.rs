@@ -1,11 +1,12 @@
 //! Timestamps and durations.
 
+use apimachinery::go::{self, quote};
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
 use jiff::tz::TimeZoneDatabase;
 
 use crate::cel::meter::Fault;
-use crate::cel::value::{Value, Value::*};
-use crate::go::{self, quote};
+use crate::cel::value::Value;
+use crate::cel::value::Value::*;
 
 pub type Timestamp = DateTime<FixedOffset>;
 

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use apimachinery::go;
+
 use crate::cel::meter::{Fault, Meter};
-use crate::cel::value::{Entries, Value, Value::*};
-use crate::go;
+use crate::cel::value::Value::*;
+use crate::cel::value::{Entries, Value};
 
 overloads! { meter;
     "url(string) URL", [Str(text)] => {

@@ -1,12 +1,13 @@
 //! Each default must be a value that its own node would take unchanged.
 
+use apimachinery::field::{FieldError, FieldPath};
+use apimachinery::go;
 use serde_json::{Value, json};
 
-use crate::field::{FieldError, Path};
+use crate::cel;
 use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema};
-use crate::{cel, go};
 
-pub(super) fn check(root: &Schema, path: &Path<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: &Schema, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut check = Check { patterns: Patterns::of(root), errors: Vec::new() };
     check.visit(root, true, None, path);
     check.errors
@@ -16,7 +17,7 @@ pub(super) fn check(root: &Schema, path: &Path<'_>) -> Vec<FieldError> {
 #[derive(Clone, Copy)]
 struct InMeta<'a> {
     resource: &'a Schema,
-    path: Path<'a>,
+    path: FieldPath<'a>,
 }
 
 struct Check {
@@ -25,7 +26,13 @@ struct Check {
 }
 
 impl Check {
-    fn visit(&mut self, node: &Schema, is_root: bool, meta: Option<InMeta<'_>>, path: &Path<'_>) {
+    fn visit(
+        &mut self,
+        node: &Schema,
+        is_root: bool,
+        meta: Option<InMeta<'_>>,
+        path: &FieldPath<'_>,
+    ) {
         let is_resource = is_root || node.embedded_resource;
         let meta = meta.filter(|_| !is_resource);
         if let Some(default) = &node.default {
@@ -37,7 +44,7 @@ impl Check {
         }
         for (name, property) in &node.properties {
             let meta = if is_resource && RESOURCE_FIELDS.contains(&name.as_str()) {
-                Some(InMeta { resource: node, path: Path::EMPTY.field(name) })
+                Some(InMeta { resource: node, path: FieldPath::EMPTY.field(name) })
             } else {
                 meta.as_ref().map(|meta| InMeta { path: meta.path.field(name), ..*meta })
             };
@@ -51,7 +58,7 @@ impl Check {
         is_resource: bool,
         default: &Value,
         meta: Option<InMeta<'_>>,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) {
         let mut errors = if let Some(meta) = meta {
             metadata_fault(default, meta, path).into_iter().collect()
@@ -78,7 +85,7 @@ fn resource_faults(
     node: &Schema,
     is_resource: bool,
     mut value: Value,
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
 ) -> Vec<FieldError> {
     match node.coerce(&mut value, is_resource, path, &mut Vec::new()) {
         Ok(()) => node.embedded_faults(&value, is_resource, path),
@@ -87,18 +94,20 @@ fn resource_faults(
 }
 
 /// Judges a default in `metadata` by a resource that has nothing else.
-fn metadata_fault(default: &Value, meta: InMeta<'_>, path: &Path<'_>) -> Option<FieldError> {
+fn metadata_fault(default: &Value, meta: InMeta<'_>, path: &FieldPath<'_>) -> Option<FieldError> {
     let mut resource = json!({"apiVersion": "validation/v1", "kind": "Validation"});
     let (mut value, mut step) = (default.clone(), &meta.path);
     loop {
         (value, step) = match *step {
-            Path::Field(Path::Root(_), name) => break resource[name] = value,
-            Path::Field(parent, name) | Path::Key(parent, name) => (json!({name: value}), parent),
-            Path::Index(parent, _) => (json!([value]), parent),
-            Path::Root(_) => break,
+            FieldPath::Field(FieldPath::Root(_), name) => break resource[name] = value,
+            FieldPath::Field(parent, name) | FieldPath::Key(parent, name) => {
+                (json!({name: value}), parent)
+            }
+            FieldPath::Index(parent, _) => (json!([value]), parent),
+            FieldPath::Root(_) => break,
         };
     }
-    let faults = resource_faults(meta.resource, true, resource, &Path::EMPTY);
+    let faults = resource_faults(meta.resource, true, resource, &FieldPath::EMPTY);
     let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
     let detail = format!("must result in valid metadata: {}", go::aggregate(&faults));
     (!faults.is_empty()).then(|| FieldError::invalid(*path, default.clone(), detail))

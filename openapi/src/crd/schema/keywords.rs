@@ -1,10 +1,10 @@
 //! The keywords that a definition may not use, or not in that place.
 
+use apimachinery::field::{FieldError, FieldPath};
 use serde_json::Value;
 
 use super::{JUNCTORS, lists};
 use crate::crd::json::Json;
-use crate::field::{FieldError, Path};
 use crate::schema::RESOURCE_FIELDS;
 
 const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
@@ -21,7 +21,7 @@ pub(super) fn is_understood(node: &Value) -> bool {
         && node[PRESERVE] != false
 }
 
-pub(super) fn check(root: &Value, path: &Path<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: &Value, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut errors = Vec::new();
     visit(root, Place { is_root: true, ..Place::default() }, path, &mut errors);
     errors
@@ -36,7 +36,7 @@ struct Place<'a> {
     without_defaults: Option<(&'a str, &'a str)>,
 }
 
-fn visit(node: &Value, place: Place<'_>, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn visit(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     if !node.is_object() {
         return;
     }
@@ -76,7 +76,7 @@ fn visit(node: &Value, place: Place<'_>, path: &Path<'_>, errors: &mut Vec<Field
     }
 }
 
-fn check_own(node: &Value, place: Place<'_>, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_own(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let r#type = node.text("type");
     if !r#type.is_empty() && !TYPES.contains(&r#type) {
         errors.push(FieldError::not_supported(path.field("type"), r#type, &TYPES));

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath, MAX_ECHOES};
 use serde_json::Value;
 
 use crate::crd::internal::{self, Form};
 use crate::crd::json::Json;
-use crate::field::{ErrorKind, FieldError, MAX_ECHOES, Path};
 
 const LIST_TYPE: &str = "x-kubernetes-list-type";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const KEYS: &str = "x-kubernetes-list-map-keys";
 
-pub(super) fn check(node: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+pub(super) fn check(node: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     for (keyword, r#type, choices) in [
         (MAP_TYPE, "object", &["atomic", "granular"][..]),
         (LIST_TYPE, "array", &["atomic", "set", "map"]),
@@ -49,7 +49,7 @@ pub(super) fn check(node: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>)
 pub(super) fn missing_or_invalid(
     node: &Value,
     keyword: &str,
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
     detail: String,
 ) -> FieldError {
     match node[keyword].as_str() {
@@ -58,7 +58,7 @@ pub(super) fn missing_or_invalid(
     }
 }
 
-fn check_set_items(items: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_set_items(items: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let keyword = match items.text("type") {
         "array" if items.has(LIST_TYPE) && items[LIST_TYPE] != "atomic" => LIST_TYPE,
         "object" if items[MAP_TYPE] != "atomic" => MAP_TYPE,
@@ -69,7 +69,7 @@ fn check_set_items(items: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>)
     errors.push(FieldError::invalid(path.field(keyword), items[LIST_TYPE].clone(), detail));
 }
 
-fn check_map_items(list: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_map_items(list: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let (items, items_path) = (&list["items"], path.field("items"));
     let if_map = |demand: &str| format!("must {demand} {LIST_TYPE} is map");
     if !list.has(KEYS) {
@@ -108,7 +108,7 @@ fn check_map_items(list: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) 
     }
 }
 
-fn check_key_names(list: &Value, path: &Path<'_>, errors: &mut Vec<FieldError>) {
+fn check_key_names(list: &Value, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
     let mut seen = HashSet::new();
     let faults = list.texts(KEYS).flat_map(|name| {
         let is_unknown = !list["items"]["properties"].has(name);

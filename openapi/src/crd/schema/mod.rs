@@ -7,12 +7,12 @@ mod structural;
 
 use std::collections::BTreeSet;
 
+use apimachinery::field::{ErrorKind, FieldError, FieldPath};
 use serde_json::Value;
 
 use super::internal::{self, Form};
 use super::json::Json;
 use crate::cel;
-use crate::field::{ErrorKind, FieldError, Path};
 use crate::schema::Schema;
 
 const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
@@ -24,7 +24,7 @@ const ALLOWED_WITH_STATUS: &str = "Description Type Format Title Maximum Exclusi
 
 /// The faults in a schema. Its structure is looked at only if its keywords can be understood, its
 /// defaults only if its structure is sound, and its rules are compiled only if those are too.
-pub(super) fn check(root: &Value, has_status: bool, path: &Path<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: &Value, has_status: bool, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut errors = Vec::new();
     if has_status {
         errors.extend(root_fault_with_status(root, path));
@@ -69,7 +69,7 @@ pub(super) fn descendants(root: &Value) -> impl Iterator<Item = &Value> {
     })
 }
 
-fn root_fault_with_status(root: &Value, path: &Path<'_>) -> Option<FieldError> {
+fn root_fault_with_status(root: &Value, path: &FieldPath<'_>) -> Option<FieldError> {
     let (_, keyword, _) = internal::SCHEMA.iter().find(|(name, keyword, _)| match *keyword {
         _ if !root.has(keyword) => false,
         "type" => root[keyword] != "object",
@@ -92,7 +92,7 @@ fn rule_faults(
     schema: &Schema,
     is_sound: bool,
     misused: &[FieldError],
-    path: &Path<'_>,
+    path: &FieldPath<'_>,
 ) -> Vec<FieldError> {
     let misused: BTreeSet<_> = misused.iter().map(|error| error.field.as_str()).collect();
     let mut faults = cel::check(schema, &path.to_string());

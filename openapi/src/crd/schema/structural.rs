@@ -1,13 +1,13 @@
 //! What makes a schema structural: every field has a type, and `allOf`, `anyOf`, `oneOf` and `not`
 //! only add constraints.
 
+use apimachinery::field::{FieldError, FieldPath};
+use apimachinery::go;
 use serde_json::Value;
 
 use super::JUNCTORS;
 use super::lists::missing_or_invalid;
 use crate::crd::json::Json;
-use crate::field::{FieldError, Path};
-use crate::go;
 
 const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
@@ -29,7 +29,7 @@ const STRUCTURE: [(&str, &str); 12] = [
     ("x-kubernetes-validations", "empty"),
 ];
 
-pub(super) fn check(root: &Value, path: &Path<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: &Value, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut check = Check::default();
     check.structure(root, Level::Root, path);
     check.root(root, path);
@@ -51,15 +51,15 @@ struct Check {
 }
 
 impl Check {
-    fn forbid(&mut self, path: Path<'_>, detail: &str) {
+    fn forbid(&mut self, path: FieldPath<'_>, detail: &str) {
         self.errors.push(FieldError::forbidden(path, detail));
     }
 
-    fn require(&mut self, path: Path<'_>, detail: &str) {
+    fn require(&mut self, path: FieldPath<'_>, detail: &str) {
         self.errors.push(FieldError::required(path, detail));
     }
 
-    fn structure(&mut self, node: &Value, level: Level, path: &Path<'_>) {
+    fn structure(&mut self, node: &Value, level: Level, path: &FieldPath<'_>) {
         if !node.is_object() {
             return;
         }
@@ -82,7 +82,7 @@ impl Check {
         }
     }
 
-    fn own_type(&mut self, node: &Value, level: Level, path: &Path<'_>) {
+    fn own_type(&mut self, node: &Value, level: Level, path: &FieldPath<'_>) {
         let is_embedded = node.flag(EMBEDDED);
         if node["type"] == "array" && !node.has("items") {
             self.require(path.field("items"), "must be specified");
@@ -114,7 +114,7 @@ impl Check {
         }
     }
 
-    fn resource_fields(&mut self, node: &Value, properties: &Path<'_>) {
+    fn resource_fields(&mut self, node: &Value, properties: &FieldPath<'_>) {
         for (name, r#type) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")]
         {
             if let Some(field) = node["properties"].get(name).filter(|it| it["type"] != r#type) {
@@ -128,7 +128,7 @@ impl Check {
         }
     }
 
-    fn root(&mut self, root: &Value, path: &Path<'_>) {
+    fn root(&mut self, root: &Value, path: &FieldPath<'_>) {
         if root.has("additionalProperties") {
             self.forbid(path.field("additionalProperties"), "must not be used at the root");
         }
@@ -151,7 +151,7 @@ impl Check {
     }
 
     /// `exempt` tells whether to pass over the `anyOf` of the node, and that of its first `allOf`.
-    fn constraints(&mut self, node: &Value, exempt: [bool; 2], path: &Path<'_>) {
+    fn constraints(&mut self, node: &Value, exempt: [bool; 2], path: &FieldPath<'_>) {
         for junctor in JUNCTORS.into_iter().filter(|junctor| !(*junctor == "anyOf" && exempt[0])) {
             for (index, part) in node.list(junctor).iter().enumerate() {
                 let is_exempt = exempt[1] && (junctor, index) == ("allOf", 0);
@@ -166,7 +166,7 @@ impl Check {
         }
     }
 
-    fn constraint(&mut self, node: &Value, any_of_is_exempt: bool, path: &Path<'_>) {
+    fn constraint(&mut self, node: &Value, any_of_is_exempt: bool, path: &FieldPath<'_>) {
         if !node.is_object() {
             return;
         }
@@ -194,9 +194,9 @@ impl Check {
     fn constraints_are_declared(
         &mut self,
         source: &Value,
-        source_path: &Path<'_>,
+        source_path: &FieldPath<'_>,
         node: &Value,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) {
         self.is_declared(&source["not"], &source_path.field("not"), node, path);
         for junctor in JUNCTORS {
@@ -209,9 +209,9 @@ impl Check {
     fn is_declared(
         &mut self,
         source: &Value,
-        source_path: &Path<'_>,
+        source_path: &FieldPath<'_>,
         node: &Value,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
     ) {
         if source.is_null() {
             return;

@@ -4,9 +4,8 @@ mod email;
 mod network;
 mod time;
 
+use apimachinery::{go, validation};
 pub use time::parse_duration;
-
-use crate::{go, meta};
 
 /// Whether `$text` matches the literal `$pattern`, which is compiled on first use.
 macro_rules! is_match {
@@ -45,8 +44,8 @@ pub(super) fn find(format: &str) -> Option<fn(&str) -> bool> {
         "isbn" => |text| is_isbn10(text) || is_isbn13(text),
         "isbn10" => is_isbn10,
         "isbn13" => is_isbn13,
-        "k8slongname" => |text| meta::dns1123_subdomain(text).is_empty(),
-        "k8sshortname" => |text| meta::dns1123_label(text).is_empty(),
+        "k8slongname" => |text| validation::dns1123_subdomain(text).is_empty(),
+        "k8sshortname" => |text| validation::dns1123_label(text).is_empty(),
         "mac" => network::is_mac,
         "password" => |_| true,
         "rgbcolor" => is_rgb_color,

@@ -1,9 +1,9 @@
 //! The formats for dates and durations.
 
+use apimachinery::go;
 use chrono::NaiveDate;
 
 use super::{is_match, is_space};
-use crate::go;
 
 const SECOND: i64 = 1_000_000_000;
 

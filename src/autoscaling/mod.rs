@@ -1,0 +1,3 @@
+//! The domain: what autoscalers and node pools mean, beyond being stored.
+
+pub mod tanzu;
