@@ -1,8 +1,10 @@
 FROM rust:1.95-bookworm AS build
-# `--build-arg FEATURES=etcd` adds the etcd backend, whose build needs protoc.
+# `--build-arg FEATURES=etcd` adds the etcd backend, whose build needs protoc and protobuf's own
+# .proto files.
 ARG FEATURES=""
 RUN if [ -n "$FEATURES" ]; then \
-        apt-get update && apt-get install -y --no-install-recommends protobuf-compiler; \
+        apt-get update && \
+        apt-get install -y --no-install-recommends protobuf-compiler libprotobuf-dev; \
     fi
 WORKDIR /src
 COPY . .
