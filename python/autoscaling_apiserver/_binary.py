@@ -1,6 +1,7 @@
 """Finds the server's binary."""
 
 import functools
+import shutil
 from importlib import metadata
 from pathlib import Path
 
@@ -11,7 +12,7 @@ _NAME = "autoscaling-apiserver"
 
 @functools.cache
 def find_binary() -> Path:
-    """The binary that was installed with this package, whether or not it is on PATH."""
+    """The binary that was installed with this package, or else the one on PATH."""
     try:
         recorded = [Path(str(file.locate())) for file in metadata.files(_NAME) or []]
     except metadata.PackageNotFoundError:
@@ -20,4 +21,8 @@ def find_binary() -> Path:
     for path in [*recorded, Path(__file__).parent.parent / "bin" / _NAME]:
         if path.name == _NAME and path.is_file():
             return path.resolve()
-    raise Error(f"the binary {_NAME} is missing: install this package from its wheel")
+    if on_path := shutil.which(_NAME):
+        return Path(on_path).absolute()
+    raise Error(
+        f"the binary {_NAME} is missing: install this package from its wheel, or put it on PATH"
+    )

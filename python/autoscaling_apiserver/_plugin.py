@@ -1,7 +1,11 @@
 """The pytest plugin. Only pytest imports it."""
 
+# pytest loads this in every project of the environment, and pytest 6 lacks the types named here.
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -28,6 +32,8 @@ def apiserver(request: pytest.FixtureRequest) -> Iterator[Server]:
         options = {**marker.kwargs, **options}
     load = options.pop("load", ())
     paths = [load] if isinstance(load, str | os.PathLike) else load
-    with Server(load=[request.path.parent / path for path in paths], **options) as server:
+    # pytest 6 has only `fspath`.
+    folder = Path(getattr(request.node, "path", None) or request.node.fspath).parent
+    with Server(load=[folder / path for path in paths], **options) as server:
         yield server
         request.node.add_report_section("teardown", "apiserver", server.log())

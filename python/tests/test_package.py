@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import socket
 import subprocess
@@ -30,6 +31,24 @@ def test_the_package_is_typed_and_needs_no_path(monkeypatch):
     assert not server.kubeconfig.parent.exists()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", urlsplit(server.url).port))
+
+
+def test_without_its_wheel_the_package_looks_on_the_path(tmp_path):
+    shutil.copytree(resources.files("autoscaling_apiserver"), tmp_path / "autoscaling_apiserver")
+
+    def find(path):
+        # -S hides the installed package.
+        command = [
+            sys.executable,
+            "-Sc",
+            "import autoscaling_apiserver as a; print(a.find_binary())",
+        ]
+        return subprocess.run(
+            command, cwd=tmp_path, env={"PATH": path}, capture_output=True, text=True
+        )
+
+    assert find(str(find_binary().parent)).stdout == f"{find_binary()}\n"
+    assert "or put it on PATH" in find(str(tmp_path)).stderr
 
 
 @pytest.mark.apiserver(tls=True, operator=False)
