@@ -86,7 +86,12 @@ spec:
           volumeMounts:
             - name: data
               mountPath: /data
+            # A start copies the store, and puts the copy here if the data volume is too full.
+            - name: tmp
+              mountPath: /tmp
       volumes:
         - name: data
           persistentVolumeClaim:
             claimName: autoscaling-apiserver
+        - name: tmp
+          emptyDir: {}

@@ -9,6 +9,7 @@ pub mod field;
 pub mod go;
 mod object;
 pub mod options;
+pub mod pem;
 mod quantity;
 pub mod selector;
 mod status;

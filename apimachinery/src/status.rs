@@ -128,6 +128,11 @@ impl ApiError {
         Self::new(500, format!("Internal error occurred: {}", cause.message)).with_causes([cause])
     }
 
+    /// A 503 for a fault that may pass, which tells clients to try again.
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(503, message).with_retry_after(1)
+    }
+
     pub fn too_large(limit: impl fmt::Display) -> Self {
         Self::new(413, format!("Request entity too large: {limit}"))
     }

@@ -121,7 +121,7 @@ mod tests {
     fn a_connection_does_not_outlive_its_certificate() {
         let (ca, expiry) = (TestCa::new(), rcgen::date_time_ymd(2030, 1, 1));
         let authority = Authority::from_pem(ca.pem().as_bytes()).unwrap();
-        let peer = ca.client_with("alice", |params| params.not_after = expiry).peer().0.unwrap();
+        let peer = ca.issue_with("alice", |params| params.not_after = expiry).peer().0.unwrap();
         let expiry = u64::try_from(expiry.unix_timestamp()).unwrap();
         let [first, second, late] =
             [expiry - 1, expiry, expiry + 1].map(|now| peer.verified_by(&authority, now));

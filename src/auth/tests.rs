@@ -5,11 +5,17 @@ use tempfile::NamedTempFile;
 
 use super::*;
 use crate::cluster::mock::Mock;
-use crate::tls::testing::{TestCa, eventually};
+use crate::tls::testing::{Pair, TestCa, eventually};
 
 const ALL: &str = "system:authenticated";
 const AS_ALICE: &[(&str, &str)] = &[("x-remote-user", "alice")];
 const METRICS: Attributes<'_> = Attributes { verb: "get", path: "/metrics", resource: None };
+
+impl Pair {
+    pub(super) fn peer(&self) -> Peer {
+        Peer::new(&self.pair().cert)
+    }
+}
 
 async fn caller(auth: &Auth, peer: &Peer, headers: &[(&str, &str)]) -> Result<User, Refusal> {
     let headers = headers
@@ -123,7 +129,7 @@ async fn a_client_certificate_names_its_subject() {
         Options { client_ca_file, admin_token: Some("root".into()), ..Options::default() };
     let auth = Auth::new(options).await.unwrap();
 
-    let bob = ca.client_with("bob", |params| {
+    let bob = ca.issue_with("bob", |params| {
         params.distinguished_name.push(DnType::OrganizationName, "team");
         params.distinguished_name.push(DnType::from_oid(&[1, 3, 6, 1, 4, 1, 57683, 2]), "7");
     });
@@ -131,10 +137,10 @@ async fn a_client_certificate_names_its_subject() {
     assert_eq!([user.name, user.uid, user.groups.join(" ")], ["bob", "7", &format!("team {ALL}")]);
 
     for refused in [
-        TestCa::new().client("bob"),
-        ca.client(""),
-        ca.client_with("bob", |params| params.not_after = rcgen::date_time_ymd(2000, 1, 1)),
-        ca.client_with("bob", |params| {
+        TestCa::new().issue("bob"),
+        ca.issue(""),
+        ca.issue_with("bob", |params| params.not_after = rcgen::date_time_ymd(2000, 1, 1)),
+        ca.issue_with("bob", |params| {
             params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         }),
     ] {
@@ -149,11 +155,11 @@ async fn a_client_certificate_names_its_subject() {
 async fn believes_headers_from_the_front_proxy_alone() {
     let ca = TestCa::new();
     for (allowed_names, peer, believed) in [
-        (r#"["proxy"]"#, ca.client("proxy").peer(), true),
-        (r#"["proxy"]"#, ca.client("other").peer(), false),
-        (r#"["proxy"]"#, TestCa::new().client("proxy").peer(), false),
+        (r#"["proxy"]"#, ca.issue("proxy").peer(), true),
+        (r#"["proxy"]"#, ca.issue("other").peer(), false),
+        (r#"["proxy"]"#, TestCa::new().issue("proxy").peer(), false),
         (r#"["proxy"]"#, Peer::default(), false),
-        ("[]", ca.client("other").peer(), true),
+        ("[]", ca.issue("other").peer(), true),
         ("[]", Peer::default(), false),
     ] {
         let cluster = Cluster::new(proxy_settings(&ca, allowed_names)).await;
@@ -166,7 +172,7 @@ async fn believes_headers_from_the_front_proxy_alone() {
 #[tokio::test]
 async fn reads_the_front_proxys_headers() {
     let ca = TestCa::new();
-    let (cluster, proxy) = (Cluster::new(proxy_settings(&ca, "")).await, ca.client("proxy").peer());
+    let (cluster, proxy) = (Cluster::new(proxy_settings(&ca, "")).await, ca.issue("proxy").peer());
     let everything = [
         ("x-other-user", ""),
         ("x-remote-user", "zoë"),
@@ -196,7 +202,7 @@ async fn reads_the_front_proxys_headers() {
 #[tokio::test]
 async fn follows_the_config_map_on_open_connections() {
     let (old, new) = (TestCa::new(), TestCa::new());
-    let peers = [old.client("proxy").peer(), new.client("proxy").peer()];
+    let peers = [old.issue("proxy").peer(), new.issue("proxy").peer()];
     let cluster = Cluster::new(Value::Null).await;
     let auth = cluster.auth.clone();
     tokio::spawn(async move { auth.follow().await });
@@ -236,9 +242,9 @@ async fn the_cluster_reviews_tokens() {
         ("good", Ok(named("alice")), 1),
         ("good", Ok(named("alice")), 1),
         ("bad", Err(Refusal::Unauthenticated), 2),
-        ("broken", unavailable.clone(), 3),
-        ("broken", unavailable.clone(), 4),
-        ("garbled", unavailable, 5),
+        ("broken", unavailable.clone(), 6),
+        ("broken", unavailable.clone(), 10),
+        ("garbled", unavailable, 11),
     ] {
         assert_eq!(bearer_of(&cluster.auth, token).await, expected, "{token}");
         assert_eq!(cluster.reviews().len(), reviews_so_far, "{token}");
@@ -262,8 +268,8 @@ async fn the_cluster_reviews_access() {
         (User { uid: "another".into(), ..named("alice") }, Ok(()), 2),
         (named("guest"), forbidden("guest", ": no role"), 3),
         (named("torn"), forbidden("torn", ""), 4),
-        (named("broken"), unavailable.clone(), 5),
-        (named("garbled"), unavailable, 6),
+        (named("broken"), unavailable.clone(), 8),
+        (named("garbled"), unavailable, 9),
     ] {
         assert_eq!(cluster.auth.authorize(&user, &METRICS).await, expected, "{user:?}");
         assert_eq!(cluster.reviews().len(), reviews_so_far, "{user:?}");

@@ -35,6 +35,9 @@ pub struct StoreFlags {
     /// What every key in etcd starts with
     #[arg(long, value_name = "PREFIX", default_value = "/autoscaling-apiserver")]
     etcd_prefix: String,
+    /// How often a server compacts all of etcd; 0 leaves that to others
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration)]
+    etcd_compaction_interval: Duration,
 }
 
 impl StoreFlags {
@@ -49,6 +52,7 @@ impl StoreFlags {
             cert_file: self.etcd_certfile,
             key_file: self.etcd_keyfile,
             prefix: self.etcd_prefix,
+            compaction_interval: self.etcd_compaction_interval,
         }));
         #[cfg(not(feature = "etcd"))]
         Err("--etcd-servers needs a build with the cargo feature `etcd`: cargo install --features etcd".into())

@@ -6,15 +6,16 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use storage::{Limits, Location, Write};
+use storage::{Limits, Location, Snapshot, Write};
 
 use super::export::{HEADER, TRAILER};
 use super::flags::{StoreFlags, holds_store};
 use crate::kinds::definition;
 use crate::load::{self, Mode};
 use crate::manifest::{self, Document, ReadError, Text};
-use crate::registry::Store;
+use crate::registry::{Store, Stored};
 use crate::{BoxError, server};
 
 /// Enough writes at once to fill a group commit.
@@ -42,7 +43,11 @@ pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
 
     match location {
         Location::Sled(directory) => fill_directory(rehearsal.store(), &directory).await?,
-        other => fill(rehearsal.store(), other).await?,
+        #[cfg(feature = "etcd")]
+        Location::Etcd(options) => {
+            storage::import_into_etcd(&options, stages(&rehearsal.store().snapshot())).await?;
+        }
+        Location::Memory => {}
     }
     super::tell(format_args!("imported {}", super::count(count, "object")));
     Ok(ExitCode::SUCCESS)
@@ -71,7 +76,10 @@ async fn fill_directory(from: &Store, directory: &Path) -> Result<(), BoxError> 
     let failed = |error: io::Error| format!("cannot write to {}: {error}", directory.display());
     DirBuilder::new().recursive(true).mode(0o700).create(directory).map_err(failed)?;
     let draft = tempfile::Builder::new().prefix("import-").tempdir_in(directory).map_err(failed)?;
-    fill(from, Location::Sled(draft.path().into())).await?;
+    let to = Store::open(Location::Sled(draft.path().into()), Limits::default()).await?;
+    let copied = copy(from, &to).await;
+    to.close().await;
+    copied?;
     Ok(move_contents(draft.path(), directory).map_err(failed)?)
 }
 
@@ -84,35 +92,23 @@ fn move_contents(from: &Path, to: &Path) -> io::Result<()> {
     File::open(to.join(".."))?.sync_all()
 }
 
-async fn fill(from: &Store, location: Location) -> Result<(), BoxError> {
-    let to = Store::open(location, Limits::default()).await?;
-    let filled = match to.snapshot().count("", None) {
-        0 => copy(from, &to).await,
-        _ => Err("the store is not empty: import needs a new one".into()),
-    };
-    to.close().await;
-    filled
-}
-
-async fn copy(from: &Store, to: &Store) -> Result<(), BoxError> {
-    let snapshot = from.snapshot();
-    // An object that is older than its definition is converted on every read, so those go first.
-    let (definitions, objects) = snapshot
-        .scan("", None)
-        .partition::<Vec<_>, _>(|entry| entry.key.starts_with(definition::PREFIX));
-    for entries in [definitions, objects] {
-        let writes = entries.iter().map(|entry| Write {
-            key: entry.key.to_string(),
-            expected: None,
-            value: Some(entry.item.on_disk()),
-            guards: Vec::new(),
-        });
-        stream::iter(writes)
-            .map(|write| to.commit(write))
-            .buffered(CONCURRENT_WRITES)
-            .map_ok(drop)
-            .try_collect::<()>()
-            .await?;
+async fn copy(from: &Store, to: &Store) -> Result<(), storage::Error> {
+    for stage in stages(&from.snapshot()) {
+        let commit = |(key, value)| {
+            to.commit(Write { key, expected: None, value: Some(value), guards: Vec::new() })
+        };
+        let commits = stream::iter(stage).map(commit).buffered(CONCURRENT_WRITES);
+        commits.map_ok(drop).try_collect::<()>().await?;
     }
     Ok(())
+}
+
+/// An object that is older than its definition is converted on every read, so definitions go first.
+fn stages(snapshot: &Snapshot<Stored>) -> [impl Iterator<Item = (String, Bytes)>; 2] {
+    [true, false].map(|definitions| {
+        let entries = snapshot.scan("", None);
+        entries
+            .filter(move |entry| entry.key.starts_with(definition::PREFIX) == definitions)
+            .map(|entry| (entry.key.to_string(), entry.item.on_disk()))
+    })
 }

@@ -12,13 +12,15 @@ use hyper::body::Incoming;
 use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_rustls::HttpsConnector;
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::{self};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::{Connection, Token, connector};
+use super::retry::Retries;
 use super::{Error, kubeconfig};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -38,6 +40,8 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 type Cause = Box<dyn StdError + Send + Sync>;
 
 /// A client for one cluster. Clones share its connections.
+///
+/// A call is repeated after a 429, a 5xx or a broken connection, so each must be safe to repeat.
 #[derive(Clone)]
 pub struct Client(Arc<Shared>);
 
@@ -104,7 +108,7 @@ impl Client {
         }
     }
 
-    /// Creates an object in the collection at `path`.
+    /// Creates an object in the collection at `path`. It must have a name, or be a review.
     pub async fn create(&self, path: &str, object: &Value) -> Result<Value, Error> {
         self.call(Method::POST, path, Some((JSON, object))).await
     }
@@ -166,14 +170,22 @@ impl Client {
         body: Option<(&'static str, &Value)>,
     ) -> Result<Value, Error> {
         let url = format!("{}{path}", self.0.server);
-        let exchange = async {
-            let _permit = self.0.calls.acquire().await?;
-            let (head, body) = self.send(method.clone(), &url, body).await?.into_parts();
-            Ok((head.status, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
+        let deadline = Instant::now() + CALL_LIMIT;
+        let mut retries = Retries::until(deadline);
+        let answer = loop {
+            let exchange = async {
+                let _permit = self.0.calls.acquire().await?;
+                let (head, body) = self.send(method.clone(), &url, body).await?.into_parts();
+                Ok((head, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
+            };
+            let answer: Result<_, Cause> = timeout_at(deadline, exchange)
+                .await
+                .unwrap_or_else(|_| Err(format!("no answer within {CALL_LIMIT:?}").into()));
+            match retries.pause_after(answer.as_ref().ok().map(|(head, _)| head)) {
+                Some(pause) => sleep(pause).await,
+                None => break answer.map(|(head, body)| (head.status, body)),
+            }
         };
-        let answer = timeout(CALL_LIMIT, exchange)
-            .await
-            .unwrap_or_else(|_| Err(format!("no answer within {CALL_LIMIT:?}").into()));
         serde_json::from_slice(&accepted(&method, &url, answer)?).map_err(|error| Error::Call {
             method,
             url,
@@ -270,7 +282,22 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn reads_plain_http_anonymously() {
+    async fn repeats_a_call_whose_failure_may_pass() {
+        for (codes, outcome) in [
+            (vec![429, 503, 201], None),
+            (vec![500, 409], Some(409)),
+            (vec![500, 502, 503, 504], Some(504)),
+        ] {
+            let mut answers = codes.clone().into_iter();
+            let mock = Mock::start(move |_| (answers.next().unwrap(), json!({}))).await;
+            let error = mock.client().create("/a", &json!({})).await.err();
+            assert_eq!(error.map(|error| error.code().unwrap().as_u16()), outcome);
+            assert_eq!(mock.calls().len(), codes.len());
+        }
+    }
+
+    #[tokio::test]
+    async fn reads_plain_http_anonymously_and_gets_over_a_hang_up() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let client = Client::anonymous(&url).unwrap();
@@ -280,7 +307,11 @@ mod tests {
             while lines.next_line().await.unwrap().is_some_and(|line| !line.is_empty()) {}
             tcp.write_all(format!("HTTP/1.0 200 OK\r\n\r\n{body}").as_bytes()).await.unwrap();
         };
-        assert_eq!(tokio::join!(client.get("/"), answer("[1]")).0.unwrap(), Some(json!([1])));
+        let hang_up_first = async {
+            drop(listener.accept().await.unwrap());
+            answer("[1]").await;
+        };
+        assert_eq!(tokio::join!(client.get("/"), hang_up_first).0.unwrap(), Some(json!([1])));
         let error = tokio::join!(client.get("/"), answer("<html>")).0.unwrap_err().to_string();
         assert!(error.starts_with(&format!("GET {url}/: the answer is not JSON")), "{error}");
     }

@@ -205,12 +205,12 @@ users:
 
     /// A folder with the files that the tests' kubeconfigs name.
     fn folder(ca_pem: &str) -> tempfile::TempDir {
-        let (dir, me) = (tempfile::tempdir().unwrap(), TestCa::new().client("me"));
+        let (dir, me) = (tempfile::tempdir().unwrap(), TestCa::new().issue("me"));
         for (name, text) in [
             ("ca.crt", ca_pem),
             ("other.crt", &TestCa::new().pem()),
-            ("me.crt", &me.cert_pem),
-            ("me.key", &me.key_pem),
+            ("me.crt", &me.certificate),
+            ("me.key", &me.key),
             ("token", "filed\n"),
         ] {
             fs::write(dir.path().join(name), text).unwrap();

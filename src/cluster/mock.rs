@@ -81,7 +81,7 @@ impl Mock {
 impl State {
     async fn serve(self: Arc<Self>, listener: TcpListener, acceptor: Acceptor) {
         while let Ok((tcp, _)) = listener.accept().await {
-            let Ok((tls, _)) = acceptor.accept(tcp).await else { continue };
+            let Ok(tls) = acceptor.accept(tcp).await else { continue };
             let (state, certified) = (self.clone(), tls.get_ref().1.peer_certificates().is_some());
             let service = service_fn(move |request| state.clone().answer(request, certified));
             tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(tls), service));

@@ -6,6 +6,7 @@ mod kubeconfig;
 #[cfg(test)]
 pub(crate) mod mock;
 mod namespaces;
+mod retry;
 mod service;
 
 use hyper::{Method, StatusCode};

@@ -51,7 +51,7 @@ mod tests {
     async fn sees_each_change_at_once() {
         let phase = |phase| (200, json!({"status": {"phase": phase}}));
         let mut answers =
-            [(404, json!({})), phase("Active"), phase("Terminating"), (500, json!({}))].into_iter();
+            [(404, json!({})), phase("Active"), phase("Terminating"), (403, json!({}))].into_iter();
         let mock = Mock::start(move |_| answers.next().unwrap()).await;
         let namespaces = Namespaces::new(mock.client());
         for expected in [Some(Missing), Some(Active), Some(Terminating), None] {

@@ -11,8 +11,10 @@ pub async fn check(api: &Api, path: &str, query: &Query) -> Option<Response> {
     let path = path.trim_matches('/');
     let (endpoint, only) =
         path.split_once('/').map_or((path, None), |(endpoint, name)| (endpoint, Some(name)));
-    // A restart mends neither the store nor its disk, so liveness doesn't look at them.
+    // Only a restart gets a store writing again after a disk error. It does nothing for etcd.
+    let disk_failed = || matches!(api.registry.store().health(), Err(storage::Error::Failed(_)));
     let names: &[&str] = match endpoint {
+        "livez" if disk_failed() => &["ping", "disk"],
         "livez" => &["ping"],
         "healthz" => &["ping", "storage"],
         "readyz" => &["ping", "storage", "shutdown"],
@@ -31,6 +33,7 @@ pub async fn check(api: &Api, path: &str, query: &Query) -> Option<Response> {
             "storage" => {
                 api.registry.store().health().is_ok() && api.registry.barrier().await.is_ok()
             }
+            "disk" => !disk_failed(),
             "shutdown" => !api.stopping.is_cancelled(),
             _ => true,
         };

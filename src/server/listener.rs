@@ -23,6 +23,9 @@ const BACKLOG: u32 = 4096;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_STREAMS: u32 = 1000;
+/// Requests that their client gave up before we read them. One more ends the connection, with all
+/// the watches on it, and a short stall behind an aggregator leaves many.
+const MAX_UNREAD_RESETS: usize = 4 * MAX_STREAMS as usize;
 const MAX_HEADER_BYTES: u32 = 256 << 10;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -71,8 +74,10 @@ impl Connection {
         let _ = tcp.set_nodelay(true);
         if let Some(acceptor) = acceptor {
             match self.stopping.run_until_cancelled(acceptor.accept(tcp)).await {
-                Some(Ok((tls, peer))) => {
-                    let http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
+                Some(Ok(tls)) => {
+                    let session = tls.get_ref().1;
+                    let peer = Peer::new(session.peer_certificates().unwrap_or_default());
+                    let http2 = session.alpn_protocol() == Some(b"h2");
                     self.speak(tls, http2, peer).await;
                 }
                 Some(Err(error)) => tracing::debug!(%error, "a TLS handshake failed"),
@@ -104,6 +109,7 @@ impl Connection {
             .timer(TokioTimer::new())
             .keep_alive_interval(PING_INTERVAL)
             .max_concurrent_streams(MAX_STREAMS)
+            .max_pending_accept_reset_streams(MAX_UNREAD_RESETS)
             .max_header_list_size(MAX_HEADER_BYTES);
         let builder = if http2 { builder.http2_only() } else { builder.http1_only() };
 

@@ -2,14 +2,19 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
+use apimachinery::pem;
+use parking_lot::Mutex;
 use storage::Location;
 use tokio::task::JoinSet;
 
 use super::{Config, Tls};
-use crate::BoxError;
 use crate::auth::{self, Auth};
 use crate::tls::{Acceptor, Identity, SelfSigned};
+use crate::{BoxError, cluster};
+
+const DAILY: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Security {
     pub auth: Arc<Auth>,
@@ -27,7 +32,8 @@ impl Security {
         address: SocketAddr,
         background: &mut JoinSet<()>,
     ) -> Result<Self, BoxError> {
-        let (identity, token) = own_identity(config, address, background).await?;
+        let generated = generate(config, address).await?;
+        let token = generated.as_ref().and_then(|(_, issuer)| issuer.token());
         let auth = Arc::new(
             Auth::new(auth::Options {
                 token_file: config.token_file.clone(),
@@ -38,36 +44,69 @@ impl Security {
             .await?,
         );
         let ask = auth.wants_client_certificates();
-        let (acceptor, ca_pem) = match (&config.tls, identity) {
+        let (acceptor, ca_pem) = match (&config.tls, generated) {
             (Some(Tls::Files { certificate, key }), _) => {
-                (Some(Acceptor::from_files(certificate, key, ask)?), certificates_in(certificate))
+                let acceptor = Acceptor::from_files(certificate, key, ask)?;
+                background.spawn(acceptor.clone().follow_files());
+                (Some(acceptor), certificates_in(certificate))
             }
-            (_, Some(identity)) => {
-                (Some(Acceptor::from_identity(&identity, ask)?), Some(identity.ca_pem))
+            (_, Some((identity, issuer))) => {
+                let (acceptor, ca_pem) =
+                    (Acceptor::from_identity(&identity, ask)?, identity.ca_pem);
+                if let Issuer::Service(service, client) = issuer.clone() {
+                    background.spawn(service.keep_ca_bundles(client, ca_pem.clone()));
+                }
+                let current = move || issuer.clone().current();
+                background.spawn(acceptor.clone().keep_renewed(ca_pem.clone(), DAILY, current));
+                (Some(acceptor), Some(ca_pem))
             }
             (_, None) => (None, None),
         };
-        if let Some(acceptor) = acceptor.clone() {
-            background.spawn(acceptor.follow_files());
-        }
         let follower = auth.clone();
         background.spawn(async move { follower.follow().await });
         Ok(Self { auth, acceptor, ca_pem, token })
     }
 }
 
-/// The certificate and the token that the server makes itself, if it does.
-async fn own_identity(
+/// Who makes and renews a certificate that the server wasn't given.
+#[derive(Clone)]
+enum Issuer {
+    SelfSigned(Arc<Mutex<SelfSigned>>),
+    Service(cluster::Service, cluster::Client),
+}
+
+impl Issuer {
+    fn token(&self) -> Option<String> {
+        match self {
+            Self::SelfSigned(credentials) => Some(credentials.lock().token().into()),
+            Self::Service(..) => None,
+        }
+    }
+
+    /// The certificate to serve now, which is renewed first if that is due.
+    async fn current(self) -> Result<Identity, BoxError> {
+        match self {
+            Self::SelfSigned(credentials) => {
+                let renew = move || {
+                    let mut credentials = credentials.lock();
+                    credentials.renew().map(|()| credentials.identity().clone())
+                };
+                Ok(tokio::task::spawn_blocking(renew).await??)
+            }
+            Self::Service(service, client) => Ok(service.identity(&client).await?),
+        }
+    }
+}
+
+/// The certificate that the server makes itself, if it does.
+async fn generate(
     config: &Config,
     address: SocketAddr,
-    background: &mut JoinSet<()>,
-) -> Result<(Option<Identity>, Option<String>), BoxError> {
+) -> Result<Option<(Identity, Issuer)>, BoxError> {
     match (&config.tls, &config.cluster) {
         (Some(Tls::Service(service)), Some(client)) => {
-            let identity = service.identity(client).await?;
-            background
-                .spawn(service.clone().keep_ca_bundles(client.clone(), identity.ca_pem.clone()));
-            Ok((Some(identity), None))
+            let issuer = Issuer::Service(service.clone(), client.clone());
+            Ok(Some((service.identity(client).await?, issuer)))
         }
         (Some(Tls::Service(_)), None) => Err("--service needs --kubeconfig or --in-cluster".into()),
         (Some(Tls::SelfSigned), _) => {
@@ -79,18 +118,17 @@ async fn own_identity(
             names.extend(Some(address.ip().to_string()).filter(|ip| !names.contains(ip)));
             // Its syncs then overlap with those of the first objects.
             let load = move || SelfSigned::load_or_create(directory.as_deref(), &names);
-            let SelfSigned { identity, token } = tokio::task::spawn_blocking(load).await??;
-            Ok((Some(identity), Some(token)))
+            let credentials = tokio::task::spawn_blocking(load).await??;
+            let identity = credentials.identity().clone();
+            Ok(Some((identity, Issuer::SelfSigned(Arc::new(Mutex::new(credentials))))))
         }
-        (Some(Tls::Files { .. }) | None, _) => Ok((None, None)),
+        (Some(Tls::Files { .. }) | None, _) => Ok(None),
     }
 }
 
 /// The certificates in a PEM file, without the key that it may also hold.
 fn certificates_in(path: &std::path::Path) -> Option<String> {
-    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-    const END: &str = "-----END CERTIFICATE-----";
     let text = std::fs::read_to_string(path).ok()?;
-    let bodies = text.split(BEGIN).skip(1).filter_map(|rest| rest.split_once(END));
-    Some(bodies.map(|(body, _)| format!("{BEGIN}{body}{END}\n")).collect())
+    let certificates = pem::blocks(&text).filter(|block| block.label == "CERTIFICATE");
+    Some(certificates.flat_map(|block| [block.text, "\n"]).collect())
 }

@@ -10,6 +10,7 @@ use rcgen::{
     Issuer, KeyPair, KeyUsagePurpose,
 };
 use rustls::pki_types::{DnsName, UnixTime};
+use rustls::sign::CertifiedKey;
 use serde::{Deserialize, Serialize};
 use x509_parser::extensions::GeneralName;
 
@@ -20,7 +21,7 @@ const DAY: u64 = 24 * 60 * 60;
 const CA_LIFETIME: u64 = 20 * 365 * DAY;
 /// Apple's verifier refuses a serving certificate that lasts more than 825 days.
 const LEAF_LIFETIME: u64 = 820 * DAY;
-/// Renewal happens at start, so this is how long a server can be sure to run.
+/// Early, so that a renewal which keeps failing has been in the log for long before it matters.
 const RENEW_WITHIN: u64 = 365 * DAY;
 /// Allows for clients whose clocks are behind.
 const BACKDATE: u64 = DAY;
@@ -37,9 +38,9 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// Makes a new CA, and a serving certificate for these DNS names and IP addresses.
-    pub fn generate(names: &[String]) -> Result<Self, Error> {
-        Ok(Issued::generate(names)?.identity)
+    pub(super) fn key_pair(&self) -> Result<CertifiedKey, Error> {
+        pem::key_pair(self.cert_pem.as_bytes(), self.key_pem.as_bytes())
+            .map_err(|problem| Error::unusable("the serving certificate", problem))
     }
 }
 
@@ -273,9 +274,9 @@ mod tests {
 
     #[test]
     fn refuses_what_is_no_name() {
-        assert!(matches!(Identity::generate(&[]), Err(Error::NoNames)));
+        assert!(matches!(Issued::generate(&[]), Err(Error::NoNames)));
         for name in ["", "a b", "bücher.test", "localhost:8443", "[::1]"] {
-            assert!(matches!(Identity::generate(&[name.into()]), Err(Error::Name(_))), "{name}");
+            assert!(matches!(Issued::generate(&[name.into()]), Err(Error::Name(_))), "{name}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -16,12 +16,10 @@ use super::{Error, Identity, Issued};
 const FILE_NAME: &str = "credentials.json";
 
 /// All that a server needs to serve TLS and recognise its administrator, with no setup.
-#[derive(Clone)]
 pub struct SelfSigned {
-    /// The CA and the serving certificate.
-    pub identity: Identity,
-    /// The administrator's bearer token.
-    pub token: String,
+    kept: Kept,
+    dir: Option<PathBuf>,
+    names: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,22 +33,44 @@ impl SelfSigned {
     /// Reads the credentials kept in `dir`, or makes and keeps them. Without a `dir` they are new
     /// each time. The CA and the token outlast a certificate that nears expiry or has other names.
     pub fn load_or_create(dir: Option<&Path>, names: &[String]) -> Result<Self, Error> {
-        let Some(dir) = dir else {
-            return Ok(Self { identity: Identity::generate(names)?, token: new_token()? });
+        let found = dir.map(|dir| read(&dir.join(FILE_NAME))).transpose()?.flatten();
+        let is_old = found.is_some();
+        let kept = match found {
+            Some(kept) => kept,
+            None => keep(dir, Kept { issued: Issued::generate(names)?, token: new_token()? })?,
         };
-        let path = dir.join(FILE_NAME);
-        let (kept, changed) = match read(&path)? {
-            None => (Kept { issued: Issued::generate(names)?, token: new_token()? }, true),
-            Some(kept) => match kept.issued.renewed(names, &path.display().to_string())? {
-                Some(issued) => (Kept { issued, ..kept }, true),
-                None => (kept, false),
-            },
-        };
-        if changed {
-            write(dir, &kept).map_err(Error::io("write", &path))?;
+        let mut credentials = Self { kept, dir: dir.map(Path::to_owned), names: names.to_vec() };
+        if is_old {
+            credentials.renew()?;
         }
-        Ok(Self { identity: kept.issued.identity, token: kept.token })
+        Ok(credentials)
     }
+
+    /// Replaces the certificate if that is due.
+    pub fn renew(&mut self) -> Result<(), Error> {
+        let origin = self.dir.clone().unwrap_or_default().join(FILE_NAME);
+        if let Some(issued) = self.kept.issued.renewed(&self.names, &origin.to_string_lossy())? {
+            self.kept = keep(self.dir.as_deref(), Kept { issued, token: self.kept.token.clone() })?;
+        }
+        Ok(())
+    }
+
+    /// The CA and the serving certificate.
+    pub fn identity(&self) -> &Identity {
+        &self.kept.issued.identity
+    }
+
+    /// The administrator's bearer token.
+    pub fn token(&self) -> &str {
+        &self.kept.token
+    }
+}
+
+fn keep(dir: Option<&Path>, kept: Kept) -> Result<Kept, Error> {
+    if let Some(dir) = dir {
+        write(dir, &kept).map_err(Error::io("write", &dir.join(FILE_NAME)))?;
+    }
+    Ok(kept)
 }
 
 fn new_token() -> Result<String, Error> {
@@ -99,15 +119,29 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let [first, same, renamed, again] =
             ["a", "a", "b", "b"].map(|name| load(Some(dir.path()), name));
-        assert_eq!(same.identity.cert_pem, first.identity.cert_pem);
-        assert_ne!(renamed.identity.cert_pem, first.identity.cert_pem);
-        assert_eq!(again.identity.cert_pem, renamed.identity.cert_pem);
-        assert_eq!((again.identity.ca_pem, again.token), (first.identity.ca_pem, first.token));
+        assert_eq!(same.identity().cert_pem, first.identity().cert_pem);
+        assert_ne!(renamed.identity().cert_pem, first.identity().cert_pem);
+        assert_eq!(again.identity().cert_pem, renamed.identity().cert_pem);
+        assert_eq!(
+            (&again.identity().ca_pem, again.token()),
+            (&first.identity().ca_pem, first.token())
+        );
+    }
+
+    #[test]
+    fn renews_in_memory_under_the_same_ca() {
+        let mut credentials = load(None, "a");
+        let two_years_ago = rustls::pki_types::UnixTime::now().as_secs() - 730 * 86_400;
+        credentials.kept.issued = Issued::generate_at(&["a".into()].into(), two_years_ago).unwrap();
+        let old = credentials.identity().clone();
+        credentials.renew().unwrap();
+        assert_eq!(credentials.identity().ca_pem, old.ca_pem);
+        assert_ne!(credentials.identity().cert_pem, old.cert_pem);
     }
 
     #[test]
     fn is_new_each_time_in_memory() {
-        assert_ne!(load(None, "a").token, load(None, "a").token);
+        assert_ne!(load(None, "a").token(), load(None, "a").token());
     }
 
     #[cfg(unix)]

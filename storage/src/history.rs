@@ -4,8 +4,9 @@
 //! the same for one watcher as for a thousand, and a stalled watcher holds nothing.
 
 use std::collections::{BTreeMap, VecDeque, vec_deque};
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio::sync::Notify;
 
@@ -13,8 +14,22 @@ use crate::{Error, Event, Item, Limits, Revision};
 
 pub(crate) struct History<T> {
     all: Log<T>,
+    /// When each event of `all` came.
+    times: VecDeque<Instant>,
     bytes: usize,
+    freed: Option<Freed>,
+    /// Revisions that this store never gave. Whoever has one has it from before a restore.
+    foreign: Range<Revision>,
     feeds: BTreeMap<Box<[u8]>, Feed<T>>,
+}
+
+/// What recent deletions took out of the store, less what has been put in since. History may
+/// borrow it, since that takes no more memory than was in use before.
+#[derive(Clone, Copy)]
+struct Freed {
+    keys: usize,
+    bytes: usize,
+    last_deletion: Instant,
 }
 
 /// Events in the order of their revisions.
@@ -51,8 +66,16 @@ impl<T> Log<T> {
 }
 
 impl<T> History<T> {
-    pub(crate) fn starting_at(floor: Revision) -> Self {
-        Self { all: Log { floor, events: VecDeque::new() }, bytes: 0, feeds: BTreeMap::new() }
+    /// The store was at `floor` when its backend was at `read_at`.
+    pub(crate) fn starting_at(floor: Revision, read_at: Revision) -> Self {
+        Self {
+            all: Log { floor, events: VecDeque::new() },
+            times: VecDeque::new(),
+            bytes: 0,
+            freed: None,
+            foreign: floor + 1..read_at + 1,
+            feeds: BTreeMap::new(),
+        }
     }
 
     /// Every event after `revision`.
@@ -60,7 +83,8 @@ impl<T> History<T> {
         &self,
         revision: Revision,
     ) -> Result<vec_deque::Iter<'_, Arc<Event<T>>>, Error> {
-        self.all.after(revision).ok_or(Error::Expired { oldest: self.all.floor })
+        let events = self.all.after(revision).filter(|_| !self.foreign.contains(&revision));
+        events.ok_or(Error::Expired { oldest: self.all.floor })
     }
 
     /// The event of `revision`, if it is still here.
@@ -111,6 +135,7 @@ impl<T> History<T> {
     /// one of them expire.
     pub(crate) fn forget(&mut self, revision: Revision) {
         self.all = Log { floor: revision, events: VecDeque::new() };
+        self.times.clear();
         self.bytes = 0;
         for feed in self.feeds.values_mut() {
             while feed.log.pop().is_some() {}
@@ -141,18 +166,51 @@ impl<T: Item> History<T> {
     pub(crate) fn push(&mut self, event: &Arc<Event<T>>, signals: &mut Vec<Arc<Notify>>) {
         self.bytes += event.superseded_bytes();
         self.all.events.push_back(event.clone());
+        let now = Instant::now();
+        self.times.push_back(now);
+        self.track_freed(event, now);
         self.feeds_of(&event.key, |feed| {
             feed.log.events.push_back(event.clone());
             signals.push(feed.changed.clone());
         });
     }
 
+    fn track_freed(&mut self, event: &Event<T>, now: Instant) {
+        match (&event.after, &mut self.freed) {
+            (None, freed) => {
+                let (keys, bytes) = freed.map_or((0, 0), |freed| (freed.keys, freed.bytes));
+                let bytes = bytes + event.superseded_bytes();
+                *freed = Some(Freed { keys: keys + 1, bytes, last_deletion: now });
+            }
+            (Some(after), Some(freed)) => {
+                let size = after.key.len() + after.item.size();
+                freed.keys = freed.keys.saturating_sub(event.before.is_none().into());
+                freed.bytes = (freed.bytes + event.superseded_bytes()).saturating_sub(size);
+            }
+            (Some(_), None) => {}
+        }
+    }
+
     pub(crate) fn trim(&mut self, limits: &Limits) {
-        while (self.all.events.len() > limits.history_events || self.bytes > limits.history_bytes)
+        self.freed.take_if(|freed| freed.last_deletion.elapsed() >= limits.deletion_grace);
+        while self.is_over(limits)
             && let Some(event) = self.all.pop()
         {
+            self.times.pop_front();
             self.bytes -= event.superseded_bytes();
             self.feeds_of(&event.key, |feed| drop(feed.log.pop()));
         }
+    }
+
+    fn is_over(&self, limits: &Limits) -> bool {
+        let events = self.all.events.len().saturating_sub(limits.history_events);
+        let bytes = self.bytes.saturating_sub(limits.history_bytes);
+        let may_borrow = |freed: Freed| {
+            let is_recent = |time: &Instant| time.elapsed() < limits.deletion_grace;
+            events <= freed.keys
+                && bytes <= freed.bytes
+                && self.times.front().is_some_and(is_recent)
+        };
+        (events > 0 || bytes > 0) && !self.freed.is_some_and(may_borrow)
     }
 }

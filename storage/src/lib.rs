@@ -35,6 +35,7 @@
 mod backend;
 mod entry;
 mod error;
+mod held;
 mod history;
 mod index;
 mod leadership;
@@ -45,8 +46,11 @@ mod state;
 mod store;
 mod watch;
 
+#[cfg(feature = "etcd")]
+pub use backend::import_into_etcd;
 pub use entry::{Entry, Event, Item, Revision, Write};
 pub use error::{Error, OpenError};
+pub use held::Held;
 pub use leadership::Leadership;
 pub use options::{EtcdOptions, Limits, Location};
 pub use snapshot::Snapshot;

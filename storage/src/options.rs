@@ -28,6 +28,8 @@ pub struct EtcdOptions {
     pub key_file: Option<PathBuf>,
     /// What every key of this store begins with.
     pub prefix: String,
+    /// How often to compact all of etcd, which then keeps this much history. Zero never does.
+    pub compaction_interval: Duration,
 }
 
 /// Bounds on the past that a store keeps in memory.
@@ -39,12 +41,19 @@ pub struct Limits {
     pub history_events: usize,
     /// How many bytes history holds.
     pub history_bytes: usize,
+    /// How long history may keep an event beyond those two limits, in the room that deletions
+    /// have freed. It is the time that a watcher has to take in a mass deletion.
+    pub deletion_grace: Duration,
     /// How many snapshots are pinned at once.
     pub pinned_snapshots: usize,
     /// How many bytes the pinned snapshots hold together.
     pub pinned_bytes: usize,
     /// How long a snapshot is kept after it was last pinned.
     pub pinned_age: Duration,
+    /// How many bytes may be superseded during a [`Held`](crate::Held) before a stall ends it.
+    pub held_bytes: usize,
+    /// How long a [`Held`](crate::Held) must lie unused to count as stalled.
+    pub held_stall: Duration,
 }
 
 impl Default for Limits {
@@ -52,9 +61,12 @@ impl Default for Limits {
         Self {
             history_events: 10_000,
             history_bytes: 32 << 20,
+            deletion_grace: Duration::from_secs(30),
             pinned_snapshots: 128,
             pinned_bytes: 64 << 20,
             pinned_age: Duration::from_secs(5 * 60),
+            held_bytes: 64 << 20,
+            held_stall: Duration::from_secs(1),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::{RwLock, RwLockReadGuard};
 use tokio::sync::Notify;
 
+use crate::held::Holds;
 use crate::history::History;
 use crate::pins::Pins;
 use crate::{Entry, Error, Event, Item, Limits, Revision, Snapshot};
@@ -14,6 +15,7 @@ pub(crate) struct State<T> {
     limits: Limits,
     /// Signalled when the revision moves.
     advanced: Notify,
+    pub(crate) holds: Arc<Holds>,
 }
 
 pub(crate) struct Committed<T> {
@@ -38,10 +40,15 @@ impl Drop for Wakeups {
 
 impl<T> State<T> {
     pub(crate) fn new(current: Snapshot<T>, limits: Limits) -> Arc<Self> {
-        let history = History::starting_at(current.revision);
+        let history = History::starting_at(current.revision, current.revision);
         let committed =
             Committed { current, history, health: Ok(()), pins: Pins::default(), compacted: 0 };
-        Arc::new(Self { committed: RwLock::new(committed), limits, advanced: Notify::new() })
+        Arc::new(Self {
+            committed: RwLock::new(committed),
+            limits,
+            advanced: Notify::new(),
+            holds: Arc::default(),
+        })
     }
 
     pub(crate) fn read(&self) -> RwLockReadGuard<'_, Committed<T>> {
@@ -98,11 +105,13 @@ impl<T> State<T> {
     }
 
     /// Jumps to `current` without the events that led there, which expires every watcher.
+    ///
+    /// The backend had reached `read_at` by then, with writes that were not this store's.
     #[cfg(feature = "etcd")]
-    pub(crate) fn reset(&self, current: Snapshot<T>) {
+    pub(crate) fn reset(&self, current: Snapshot<T>, read_at: Revision) {
         let mut committed = self.committed.write();
         let wakeups = Wakeups(committed.history.signals());
-        committed.history = History::starting_at(current.revision);
+        committed.history = History::starting_at(current.revision, read_at);
         committed.pins = Pins::default();
         committed.current = current;
         drop(committed);
@@ -134,6 +143,7 @@ impl<T: Item> State<T> {
         committed.pins.trim(&self.limits);
         drop(committed);
         self.advanced.notify_waiters();
+        self.holds.charge(events.iter().map(|event| event.superseded_bytes()).sum(), &self.limits);
         wakeups
     }
 

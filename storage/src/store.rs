@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::backend::{self, Backend};
 use crate::state::State;
 use crate::{
-    Entry, Error, Event, Item, Leadership, Limits, Location, OpenError, Revision, Snapshot,
+    Entry, Error, Event, Held, Item, Leadership, Limits, Location, OpenError, Revision, Snapshot,
     Watcher, Write,
 };
 
@@ -81,6 +81,13 @@ impl<T: Item> Store<T> {
         self.state.pin(snapshot);
     }
 
+    /// Keeps `value`, which refers to entries of this moment, for a reader that may stall.
+    ///
+    /// It is dropped if it lies unused while too much is superseded; see [`Limits::held_bytes`].
+    pub fn hold<V: Send + 'static>(&self, value: V) -> Held<V> {
+        self.state.holds.hold(value)
+    }
+
     /// Waits until [`revision`](Self::revision) is at least `revision`, however long that takes.
     pub async fn wait_for(&self, revision: Revision) {
         self.state.wait_for(revision).await;
@@ -102,7 +109,7 @@ impl<T: Item> Store<T> {
 
     /// The error that a write would meet now, if any.
     pub fn health(&self) -> Result<(), Error> {
-        self.state.health()
+        self.state.health().and_then(|()| self.backend.check_space())
     }
 
     /// Waits to win the election `name`. Memory and sled have no replicas, and win at once.

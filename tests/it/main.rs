@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod api;
+#[path = "../ca/mod.rs"]
+mod ca;
 mod cluster;
 mod commands;
 mod controller;

@@ -123,10 +123,11 @@ fn bundle_fault(spec: &Value) -> Option<FieldError> {
     let encoded = spec["conversion"]["webhook"]["clientConfig"].text("caBundle");
     let bundle = STANDARD.decode(encoded).unwrap_or_default();
     let bundle = String::from_utf8_lossy(&bundle);
-    let reason = match bundle.contains("-----BEGIN ") {
-        _ if encoded.is_empty() || bundle.contains("-----BEGIN CERTIFICATE-----") => return None,
-        true => "no valid certificate authority data seen",
-        false => "unable to parse bytes as PEM block",
+    let labels: Vec<_> = apimachinery::pem::blocks(&bundle).map(|block| block.label).collect();
+    let reason = match labels.is_empty() {
+        _ if encoded.is_empty() || labels.contains(&"CERTIFICATE") => return None,
+        false => "no valid certificate authority data seen",
+        true => "unable to parse bytes as PEM block",
     };
     let detail = format!("unable to load root certificates: {reason}");
     Some(FieldError::invalid(CLIENT.field("caBundle"), encoded, detail))

@@ -1,5 +1,6 @@
 //! The server's side of the handshake.
 
+mod renewal;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,6 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use super::{Error, Identity, pem};
-use crate::auth::Peer;
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -29,7 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// Turns TCP connections into TLS connections that speak HTTP/2 or HTTP/1.1.
 ///
 /// With `ask_client_certificate`, a client may present a certificate and must then prove that it
-/// holds the key. Whether anybody vouches for it is left to [`crate::auth`], so that an unknown
+/// holds the key. Whether anybody vouches for it is left to the caller, so that an unknown
 /// certificate gets a 401 and not a broken handshake.
 #[derive(Clone)]
 pub struct Acceptor {
@@ -39,11 +39,9 @@ pub struct Acceptor {
 }
 
 impl Acceptor {
-    /// Serves a certificate that never changes.
+    /// Serves a generated certificate.
     pub fn from_identity(identity: &Identity, ask_client_certificate: bool) -> Result<Self, Error> {
-        let pair = pem::key_pair(identity.cert_pem.as_bytes(), identity.key_pem.as_bytes())
-            .map_err(|problem| Error::unusable("the serving certificate", problem))?;
-        Self::new(pair, None, ask_client_certificate)
+        Self::new(identity.key_pair()?, None, ask_client_certificate)
     }
 
     /// Serves the certificate chain and the key in these PEM files.
@@ -71,10 +69,8 @@ impl Acceptor {
     }
 
     /// Completes the handshake, or gives up on a client that stalls.
-    pub async fn accept(&self, tcp: TcpStream) -> io::Result<(TlsStream<TcpStream>, Peer)> {
-        let stream = tokio::time::timeout(HANDSHAKE_LIMIT, self.tls.accept(tcp)).await??;
-        let peer = Peer::new(stream.get_ref().1.peer_certificates().unwrap_or_default());
-        Ok((stream, peer))
+    pub async fn accept(&self, tcp: TcpStream) -> io::Result<TlsStream<TcpStream>> {
+        tokio::time::timeout(HANDSHAKE_LIMIT, self.tls.accept(tcp)).await?
     }
 
     /// Serves each new pair that appears in the files. Never returns.

@@ -1,10 +1,12 @@
+use rustls::client::WantsClientCert;
 use rustls::sign::SingleCertAndKey;
 use rustls::version::{TLS12, TLS13};
-use rustls::{ClientConfig, ConfigBuilder, SupportedProtocolVersion, client::WantsClientCert};
+use rustls::{ClientConfig, ConfigBuilder, SupportedProtocolVersion};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsConnector;
 
 use super::*;
+use crate::tls::Issued;
 use crate::tls::testing::{TestCa, eventually, localhost};
 
 fn trusting(
@@ -24,7 +26,7 @@ async fn handshake(acceptor: &Acceptor, client: ClientConfig) -> io::Result<TlsS
     let connect =
         TlsConnector::from(Arc::new(client)).connect("localhost".try_into().unwrap(), tcp);
     let accept = acceptor.accept(listener.accept().await.unwrap().0);
-    Ok(tokio::join!(accept, connect).0?.0)
+    tokio::join!(accept, connect).0
 }
 
 fn write(dir: &Path, identity: &Identity) -> Files {
@@ -53,7 +55,7 @@ async fn prefers_http2() {
 #[tokio::test]
 async fn takes_a_client_certificate_only_with_its_key() {
     let (identity, ca) = (localhost(), TestCa::new());
-    let (alice, bob) = (ca.client("alice").pair(), ca.client("bob").pair());
+    let (alice, bob) = (ca.issue("alice").pair(), ca.issue("bob").pair());
     for version in [&TLS12, &TLS13] {
         for (ask, key, presented) in
             [(true, &alice, Some(true)), (false, &alice, Some(false)), (true, &bob, None)]
@@ -80,6 +82,37 @@ async fn serves_a_rotated_pair() {
     tokio::spawn(acceptor.clone().follow_files());
     write(dir.path(), &new);
     eventually(async || serves(&new).await).await;
+}
+
+#[tokio::test]
+async fn serves_a_renewed_certificate_of_the_same_ca_only() {
+    let names = ["localhost".to_owned()];
+    let expired =
+        Issued::generate_at(&names.clone().into(), UnixTime::now().as_secs() - 1000 * 86_400)
+            .unwrap();
+    let renewed = expired.renewed(&names, "").unwrap().unwrap().identity;
+    let acceptor = Acceptor::from_identity(&expired.identity, false).unwrap();
+    let (ask, mut asked) = tokio::sync::mpsc::unbounded_channel();
+    tokio::spawn(acceptor.clone().keep_renewed(
+        renewed.ca_pem.clone(),
+        Duration::ZERO,
+        move || {
+            let (answer, answered) = tokio::sync::oneshot::channel();
+            ask.send(answer).unwrap();
+            answered
+        },
+    ));
+    let mut answer = asked.recv().await.unwrap();
+    for (offered, served) in [
+        (None, &expired.identity),
+        (Some(renewed.clone()), &renewed),
+        (Some(localhost()), &renewed),
+    ] {
+        drop(offered.map(move |identity| answer.send(identity)));
+        answer = asked.recv().await.unwrap();
+        assert_eq!(acceptor.serving.0.load().cert, served.key_pair().unwrap().cert);
+    }
+    handshake(&acceptor, trusting(&renewed, &TLS13).with_no_client_auth()).await.unwrap();
 }
 
 #[test]

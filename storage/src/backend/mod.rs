@@ -9,6 +9,8 @@ mod sled;
 use std::pin::Pin;
 use std::sync::Arc;
 
+#[cfg(feature = "etcd")]
+pub use self::etcd::import_into_etcd;
 use crate::state::State;
 use crate::{Error, Event, Item, Leadership, Limits, Location, OpenError, Write};
 
@@ -28,6 +30,11 @@ pub(crate) trait Backend<T>: Send + Sync {
     /// `None` if the state can never be behind.
     fn barrier(&self) -> Option<BoxFuture<'_, Result<(), Error>>> {
         None
+    }
+
+    /// Why a backend that can be read would refuse a write.
+    fn check_space(&self) -> Result<(), Error> {
+        Ok(())
     }
 
     fn lead<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Leadership>;

@@ -57,7 +57,8 @@ async fn writes_get_a_status_reads_go_on_and_a_restart_recovers() {
         assert_eq!(items(&list).iter().map(name).collect::<Vec<_>>(), acknowledged);
     };
     assert_whole(&client).await;
-    assert_eq!(client.get("/livez").await.status, 200);
+    assert_eq!(client.get("/livez").await.status, 500);
+    assert_eq!(client.get("/livez?exclude=disk").await.status, 200);
     assert_eq!(client.get("/readyz").await.status, 500);
 
     child.start_kill().unwrap();

@@ -1,4 +1,5 @@
 //! What happens past each limit.
 
+mod http2;
 mod sizes;
 mod slow_clients;

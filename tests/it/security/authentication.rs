@@ -4,7 +4,8 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::Files;
-use super::https::{Authority, Https};
+use super::https::Https;
+use crate::ca::TestCa;
 use crate::support::Process;
 use crate::support::objects::{AUTOSCALERS, autoscaler_path};
 
@@ -66,7 +67,7 @@ async fn everything_but_health_needs_a_token_and_none_is_logged() {
 
 #[tokio::test]
 async fn a_certificate_or_a_token_names_the_user() {
-    let (files, authority) = (Files::new(), Authority::new());
+    let (files, authority) = (Files::new(), TestCa::new());
     let (ca, tokens) = (files.write("ca.crt", &authority.pem()), files.write("tokens.csv", TOKENS));
     let kubeconfig = files.path("kubeconfig");
     let flags = [
@@ -83,12 +84,15 @@ async fn a_certificate_or_a_token_names_the_user() {
     let nobody = Https { token: None, ..Https::from_kubeconfig(&kubeconfig) };
     assert_eq!(nobody.who_am_i(&server).await, Err(401));
 
-    let bob = Https { identity: Some(authority.issue("bob")), ..nobody.clone() };
+    let bob = authority.issue_with("bob", |params| {
+        params.distinguished_name.push(rcgen::DnType::OrganizationName, "team");
+    });
+    let bob = Https { identity: Some(bob), ..nobody.clone() };
     let user = bob.who_am_i(&server).await.unwrap();
     assert_eq!(user["username"], "bob");
     assert_eq!(user["groups"], json!(["team", "system:authenticated"]));
 
-    let stranger = Https { identity: Some(Authority::new().issue("bob")), ..nobody };
+    let stranger = Https { identity: Some(TestCa::new().issue("bob")), ..nobody };
     assert_eq!(stranger.who_am_i(&server).await, Err(401));
     let alice = Https { token: Some("right-secret".into()), ..stranger };
     let groups = ["developers", "testers", "system:authenticated"];

@@ -1,4 +1,4 @@
-//! Certificates, and a client that makes a TLS connection for each request.
+//! A client that makes a TLS connection for each request.
 
 use std::sync::Arc;
 
@@ -8,7 +8,6 @@ use http_body_util::{BodyExt, Full};
 use hyper::client::conn::{http1, http2};
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
@@ -16,42 +15,12 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
+use crate::ca::{Pair, TestCa};
 use crate::support::{Process, patiently};
 
 const WHO_AM_I: &str = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
 
 type Failure = Box<dyn std::error::Error>;
-
-pub struct Authority(CertifiedIssuer<'static, KeyPair>);
-
-/// A certificate and its key, as PEM.
-#[derive(Clone)]
-pub struct Pair {
-    pub certificate: String,
-    pub key: String,
-}
-
-impl Authority {
-    pub fn new() -> Self {
-        let mut params = CertificateParams::default();
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
-    }
-
-    pub fn pem(&self) -> String {
-        self.0.pem()
-    }
-
-    /// A certificate that is good both for serving on loopback and for a user of the group `team`.
-    pub fn issue(&self, name: &str) -> Pair {
-        let mut params = CertificateParams::new(["127.0.0.1".into()]).unwrap();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.distinguished_name.push(DnType::OrganizationName, "team");
-        let key = KeyPair::generate().unwrap();
-        let certificate = params.signed_by(&key, &self.0).unwrap().pem();
-        Pair { certificate, key: key.serialize_pem() }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Https {
@@ -62,7 +31,7 @@ pub struct Https {
 }
 
 impl Https {
-    pub fn trusting(authority: &Authority) -> Self {
+    pub fn trusting(authority: &TestCa) -> Self {
         Self { ca: authority.pem(), ..Self::default() }
     }
 

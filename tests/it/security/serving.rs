@@ -7,7 +7,8 @@ use hyper::Version;
 use rustix::process::Signal;
 
 use super::Files;
-use super::https::{Authority, Https};
+use super::https::Https;
+use crate::ca::TestCa;
 use crate::support::{Process, eventually, run};
 
 #[tokio::test]
@@ -36,8 +37,8 @@ async fn the_kubeconfig_of_tls_is_private_and_outlives_a_restart() {
 
 #[tokio::test]
 async fn a_rotated_certificate_is_served_without_a_restart() {
-    let (files, old, new) = (Files::new(), Authority::new(), Authority::new());
-    let install = |authority: &Authority| {
+    let (files, old, new) = (Files::new(), TestCa::new(), TestCa::new());
+    let install = |authority: &TestCa| {
         let pair = authority.issue("server");
         (files.write("tls.crt", &pair.certificate), files.write("tls.key", &pair.key))
     };
@@ -62,7 +63,7 @@ async fn start_and_stop(address: &str, flags: &[&str]) -> (Option<i32>, String) 
 
 #[tokio::test]
 async fn listening_beyond_loopback_needs_tls_and_authentication() {
-    let (files, pair) = (Files::new(), Authority::new().issue("server"));
+    let (files, pair) = (Files::new(), TestCa::new().issue("server"));
     let (certificate, key) = (files.write("crt", &pair.certificate), files.write("key", &pair.key));
     let tls = ["--tls-cert-file", &certificate, "--tls-private-key-file", &key];
     let tokens = ["--token-auth-file", &files.write("tokens", "secret,alice,1\n")];
@@ -82,9 +83,9 @@ async fn listening_beyond_loopback_needs_tls_and_authentication() {
 
 #[tokio::test]
 async fn a_bad_file_stops_the_start_without_being_quoted() {
-    let (files, pair) = (Files::new(), Authority::new().issue("server"));
+    let (files, pair) = (Files::new(), TestCa::new().issue("server"));
     let (certificate, bad) = (files.write("crt", &pair.certificate), files.write("bad", "hunter2"));
-    let other_key = files.write("key", &Authority::new().issue("other").key);
+    let other_key = files.write("key", &TestCa::new().issue("other").key);
     for (flags, named) in [
         (&["--token-auth-file", &bad][..], &*bad),
         (&["--tls", "--client-ca-file", &bad], &bad),

@@ -65,7 +65,7 @@ impl<T: Item> Candidate<T> {
     }
 
     async fn claim(&mut self) -> Result<bool, Error> {
-        let (mut member, key) = (self.replica.member()?, self.key.as_str());
+        let (mut member, key) = (self.replica.session()?.member, self.key.as_str());
         if call(member.kv.get(key, None)).await?.count() > 0 {
             return Ok(false);
         }
@@ -81,8 +81,8 @@ impl<T: Item> Candidate<T> {
             sleep(RENEW_INTERVAL).await;
             let asked_at = Instant::now();
             // Opening the stream renews the lease once, and fails if the lease is gone.
-            if let (Ok(mut member), Some(lease)) = (self.replica.member(), self.lease)
-                && call(member.lease.keep_alive(lease)).await.is_ok()
+            if let (Ok(mut session), Some(lease)) = (self.replica.session(), self.lease)
+                && call(session.member.lease.keep_alive(lease)).await.is_ok()
             {
                 return asked_at;
             }
@@ -94,8 +94,8 @@ impl<T: Item> Candidate<T> {
 
     /// If etcd can't be told, the lease runs out by itself.
     async fn resign(&mut self) {
-        if let (Some(lease), Ok(mut member)) = (self.lease, self.replica.member()) {
-            let _ = call(member.lease.revoke(lease)).await;
+        if let (Some(lease), Ok(mut session)) = (self.lease, self.replica.session()) {
+            let _ = call(session.member.lease.revoke(lease)).await;
         }
         self.lease = None;
     }

@@ -1,9 +1,17 @@
 //! The keys that a store uses in etcd.
 
+use etcd_client::{Compare, CompareOp, KeyValue, Txn, TxnOp, TxnOpResponse};
+
 use super::member::{self, Member, call};
 use crate::backend::FORMAT;
 use crate::entry::FIRST_REVISION;
 use crate::{Error, Revision};
+
+/// What the head holds in place of the format until an import is whole.
+pub(super) const IMPORTING: &str = "importing";
+
+/// A revision as etcd counts them. An [`Offset`] makes it the store's.
+pub(super) type EtcdRevision = i64;
 
 pub(super) struct Layout {
     prefix: String,
@@ -14,7 +22,27 @@ pub(super) struct Layout {
 pub(super) struct Head {
     pub(super) last_write: Revision,
     /// The revision of all of etcd when the head was read.
-    pub(super) read_at: Revision,
+    pub(super) read_at: EtcdRevision,
+    pub(super) offset: Offset,
+}
+
+/// How far the store's revisions are above etcd's. A restore takes etcd's back, and the store
+/// makes up for it here.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Offset {
+    pub(super) amount: Revision,
+    /// 0 while the key is absent.
+    written_at: EtcdRevision,
+}
+
+impl Offset {
+    pub(super) fn to_store(self, revision: EtcdRevision) -> Revision {
+        revision.cast_unsigned() + self.amount
+    }
+
+    pub(super) fn to_etcd(self, revision: Revision) -> EtcdRevision {
+        revision.saturating_sub(self.amount).cast_signed()
+    }
 }
 
 impl Layout {
@@ -24,6 +52,10 @@ impl Layout {
 
     pub(super) fn head_key(&self) -> String {
         format!("{}/head", self.prefix)
+    }
+
+    pub(super) fn offset_key(&self) -> String {
+        format!("{}/offset", self.prefix)
     }
 
     pub(super) fn leader_key(&self, election: &str) -> String {
@@ -47,21 +79,52 @@ impl Layout {
         )
     }
 
+    /// The condition that `offset` is still the one in etcd.
+    pub(super) fn has_offset(&self, offset: Offset) -> Compare {
+        Compare::mod_revision(self.offset_key(), CompareOp::Equal, offset.written_at)
+    }
+
     pub(super) async fn read_head(&self, member: &mut Member) -> Result<Head, Error> {
-        let response = call(member.kv.get(self.head_key(), None)).await?;
-        let read_at = member::revision(response.header());
-        let Some(head) = response.kvs().first() else {
-            return Ok(Head { last_write: FIRST_REVISION, read_at });
-        };
-        match head.value_str().ok().and_then(|format| format.parse::<u32>().ok()) {
-            Some(..=FORMAT) => {
-                Ok(Head { last_write: head.mod_revision().cast_unsigned(), read_at })
+        let reads = [self.head_key(), self.offset_key()].map(|key| TxnOp::get(key, None));
+        let response = call(member.kv.txn(Txn::new().and_then(reads))).await?;
+        let mut found = response.op_responses().into_iter().map(|answer| match answer {
+            TxnOpResponse::Get(mut answer) => answer.take_kvs().pop(),
+            _ => None,
+        });
+        let (head, offset) = (found.next().flatten(), found.next().flatten());
+        let offset = offset.map_or(Ok(Offset::default()), |pair| self.parse_offset(&pair))?;
+        let last_write = match head {
+            Some(head) => {
+                self.check_format(&head).map(|()| offset.to_store(head.mod_revision()))?
             }
-            Some(newer) => Err(Error::Unavailable(format!(
-                "{} has format version {newer}, but this program reads only up to {FORMAT}",
-                self.prefix
-            ))),
-            None => Err(Error::Unavailable(format!("{} is another program's", self.head_key()))),
+            None => FIRST_REVISION + offset.amount,
+        };
+        Ok(Head { last_write, read_at: member::revision(response.header()), offset })
+    }
+
+    fn parse_offset(&self, pair: &KeyValue) -> Result<Offset, Error> {
+        // Clients read a resourceVersion as a signed number.
+        match number(pair).filter(|&amount| amount < 1 << 62) {
+            Some(amount) => Ok(Offset { amount, written_at: pair.mod_revision() }),
+            None => Err(Error::Unavailable(format!("{} is not a revision", self.offset_key()))),
         }
     }
+
+    pub(super) fn check_format(&self, head: &KeyValue) -> Result<(), Error> {
+        let prefix = &self.prefix;
+        Err(Error::Unavailable(match number(head) {
+            Some(format) if format <= FORMAT.into() => return Ok(()),
+            Some(newer) => format!(
+                "{prefix} has format version {newer}, but this program reads only up to {FORMAT}"
+            ),
+            None if head.value() == IMPORTING.as_bytes() => {
+                format!("an import into {prefix} has not finished; if it failed, run it again")
+            }
+            None => format!("{} is another program's", self.head_key()),
+        }))
+    }
+}
+
+fn number(pair: &KeyValue) -> Option<u64> {
+    pair.value_str().ok()?.parse().ok()
 }

@@ -10,12 +10,13 @@ use std::time::Duration;
 use std::{fs, iter};
 
 use etcd_client::{
-    Certificate, Client, ConnectOptions, Identity, KvClient, LeaseClient, ResponseHeader,
-    TlsOptions, WatchClient,
+    Certificate, Client, ConnectOptions, Identity, KvClient, LeaseClient, MaintenanceClient,
+    ResponseHeader, TlsOptions, WatchClient,
 };
 use tokio::time::timeout;
 
-use crate::{Error, EtcdOptions, OpenError, Revision};
+use super::layout::EtcdRevision;
+use crate::{Error, EtcdOptions, OpenError};
 
 /// How long etcd gets for one small request.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(3);
@@ -26,6 +27,7 @@ pub(super) struct Member {
     pub(super) kv: KvClient,
     pub(super) watch: WatchClient,
     pub(super) lease: LeaseClient,
+    pub(super) maintenance: MaintenanceClient,
 }
 
 impl Member {
@@ -49,12 +51,23 @@ impl Member {
                 kv: client.kv_client().max_decoding_message_size(usize::MAX),
                 watch: client.watch_client().max_decoding_message_size(usize::MAX),
                 lease: client.lease_client(),
+                maintenance: client.maintenance_client(),
             });
         }
         if members.is_empty() {
             return Err(OpenError::new("no etcd server was given"));
         }
         Ok(members)
+    }
+
+    /// Describes `error` as this member's fault.
+    pub(super) fn blame(&self, error: Error) -> String {
+        match error {
+            Error::Unavailable(reason) | Error::Rejected(reason) => {
+                format!("etcd at {}: {reason}", self.url)
+            }
+            other => format!("etcd at {}: {other}", self.url),
+        }
     }
 }
 
@@ -105,6 +118,16 @@ pub(super) fn failure(error: etcd_client::Error) -> Error {
     }
 }
 
+pub(super) fn is_compacted(error: &Error) -> bool {
+    error.to_string().ends_with("required revision has been compacted")
+}
+
+/// Whether etcd is between two leaders.
+pub(super) fn is_electing(error: &Error) -> bool {
+    let reason = error.to_string();
+    ["etcdserver: no leader", "etcdserver: leader changed"].iter().any(|text| reason.contains(text))
+}
+
 /// The innermost cause, which says "connection refused" where the outer ones say "error".
 fn describe(error: &etcd_client::Error) -> String {
     let (message, source) = match error {
@@ -115,6 +138,6 @@ fn describe(error: &etcd_client::Error) -> String {
     iter::successors(source, |&cause| cause.source()).last().map_or(message, ToString::to_string)
 }
 
-pub(super) fn revision(header: Option<&ResponseHeader>) -> Revision {
-    header.map_or(0, |header| header.revision().cast_unsigned())
+pub(super) fn revision(header: Option<&ResponseHeader>) -> EtcdRevision {
+    header.map_or(0, ResponseHeader::revision)
 }

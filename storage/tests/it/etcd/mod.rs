@@ -1,6 +1,9 @@
 //! What holds for replicas on etcd, and while etcd is in trouble.
 
+mod import;
+mod restores;
 mod server;
+mod upkeep;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -128,11 +131,28 @@ async fn a_cluster_outlives_the_member_in_use() {
     let store = open(options.clone()).await.unwrap();
     let mut watcher = store.watch("", 1).unwrap();
     servers[0].kill();
-    until_current(&store).await;
+    store.barrier().await.unwrap();
     for _ in 0..10 {
         assert_eq!(put(&store, "a", "").await, watcher.next().await.unwrap().revision);
     }
     assert_eq!(open(options).await.unwrap().revision(), 11);
+}
+
+#[tokio::test]
+async fn reads_wait_for_an_election() {
+    let servers = Server::start_cluster(2).await;
+    let store = servers[0].open().await;
+    let written = put(&store, "a", "").await;
+    // One of two is no quorum.
+    servers[1].signal(Signal::STOP);
+    let client = servers[0].client().await;
+    until(async || client.clone().status().await.unwrap().leader() == 0).await;
+    let elect = async {
+        sleep(Duration::from_millis(100)).await;
+        servers[1].signal(Signal::CONT);
+    };
+    let (read, opened, ()) = tokio::join!(store.barrier(), open(servers[0].options()), elect);
+    assert_eq!((read, opened.unwrap().revision()), (Ok(()), written));
 }
 
 #[tokio::test]
@@ -161,18 +181,6 @@ async fn a_compacted_watch_reloads_and_expires_watchers_only_if_they_missed_a_wr
         drop(watcher);
         assert_eq!(fresh.next().await.unwrap().revision, written);
     }
-}
-
-#[tokio::test]
-async fn an_etcd_that_went_back_in_time_is_reloaded() {
-    let mut server = Server::start().await;
-    let store = server.open().await;
-    let mut watcher = store.watch("", put(&store, "a", "").await).unwrap();
-    server.restart_empty().await;
-    assert_eq!(watcher.next().await.unwrap_err(), Error::Expired { oldest: 1 });
-    until_current(&store).await;
-    assert_eq!(put(&store, "b", "").await, 2);
-    assert!(store.get("a").is_none());
 }
 
 #[tokio::test]

@@ -6,10 +6,10 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use autoscaling_apiserver_storage::EtcdOptions;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
+use crate::ca::TestCa;
 use crate::support::*;
 
 pub struct Server {
@@ -42,14 +42,8 @@ impl Server {
     /// Serves TLS and asks for a client certificate.
     pub async fn start_with_tls() -> Self {
         let mut server = Self::member(0, &[free_url("http")], "https");
-        let mut authority = CertificateParams::default();
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(DnType::CommonName, "authority");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap());
-        let (authority, key) = (authority.unwrap(), KeyPair::generate().unwrap());
-        let certificate = CertificateParams::new(["127.0.0.1".into()]).unwrap();
-        let certificate = certificate.signed_by(&key, &authority).unwrap();
-
+        let authority = TestCa::new();
+        let pair = authority.issue("etcd");
         let mut file = |flag: &str, pem: String| {
             let path = server.directory.path().join(flag);
             fs::write(&path, pem).unwrap();
@@ -57,8 +51,8 @@ impl Server {
             Some(path)
         };
         server.options.ca_file = file("trusted-ca-file", authority.pem());
-        server.options.cert_file = file("cert-file", certificate.pem());
-        server.options.key_file = file("key-file", key.serialize_pem());
+        server.options.cert_file = file("cert-file", pair.certificate);
+        server.options.key_file = file("key-file", pair.key);
         server.command.arg("--client-cert-auth");
         server.restart().await;
         server
@@ -115,6 +109,28 @@ impl Server {
         self.restart().await;
     }
 
+    /// Takes a snapshot, for [`restore`](Self::restore).
+    pub fn back_up(&self) {
+        self.etcdctl(&["--endpoints", &self.options.servers[0], "snapshot", "save", "backup"]);
+    }
+
+    /// Stops, and puts the snapshot in place of the data.
+    pub fn restore(&mut self) {
+        self.kill();
+        fs::remove_dir_all(self.directory.path().join("data")).unwrap();
+        self.etcdctl(&["snapshot", "restore", "backup", "--data-dir", "data"]);
+    }
+
+    fn etcdctl(&self, arguments: &[&str]) {
+        let output = Command::new("etcdctl").args(arguments).current_dir(&self.directory).output();
+        assert!(output.as_ref().is_ok_and(|output| output.status.success()), "{output:?}");
+    }
+
+    pub async fn restart_with_quota(&mut self, bytes: usize) {
+        self.command.arg(format!("--quota-backend-bytes={bytes}"));
+        self.restart().await;
+    }
+
     /// Restarts on another port, where the stores that are open don't find it. Given the URL
     /// that this returns, it comes back.
     pub async fn move_to(&mut self, url: Option<String>) -> String {
@@ -126,7 +142,7 @@ impl Server {
         previous
     }
 
-    fn spawn(&mut self) {
+    pub fn spawn(&mut self) {
         self.process = Some(self.command.spawn().expect("these tests need `etcd` on PATH"));
     }
 

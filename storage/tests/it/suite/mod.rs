@@ -45,6 +45,7 @@ suite! {
         pins_are_bounded,
         compacting_ends_paging_at_the_current_revision,
         pins_are_charged_only_for_what_they_hold,
+        only_a_stalled_reader_loses_what_it_holds,
         waiting_ends_at_the_revision,
     ]
     watches: [
@@ -55,6 +56,7 @@ suite! {
         compacting_expires_only_those_behind,
         a_thousand_watchers_share_each_event,
         a_reading_watcher_survives_a_burst,
+        history_borrows_the_room_that_deletions_free,
     ]
     model: [
         list_then_watch_misses_and_repeats_nothing,

@@ -51,7 +51,7 @@ pub async fn old_snapshots_are_there_until_they_expire(place: Place) {
 }
 
 fn without_history() -> Limits {
-    Limits { history_events: 0, ..Limits::default() }
+    Limits { history_events: 0, deletion_grace: Duration::ZERO, ..Limits::default() }
 }
 
 pub async fn pins_are_bounded(place: Place) {
@@ -113,4 +113,27 @@ pub async fn waiting_ends_at_the_revision(place: Place) {
     put(&store, "a", "").await;
     assert!(waiting.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
     tokio::join!(waiting, put(&store, "a", ""));
+}
+
+pub async fn only_a_stalled_reader_loses_what_it_holds(place: Place) {
+    for (held_stall, survives) in [(Duration::MAX, true), (Duration::ZERO, false)] {
+        let limits = Limits { history_events: 0, held_bytes: 150, held_stall, ..Limits::default() };
+        let store = place.open_with(limits).await;
+        let value = "x".repeat(100);
+        put(&store, "a", &value).await;
+        let first = std::sync::Arc::downgrade(&store.get("a").unwrap());
+        let mut old = store.hold(store.snapshot());
+        put(&store, "a", &value).await;
+        assert_eq!(old.with(|snapshot| snapshot.count("", None)), Some(1));
+
+        let mut young = store.hold(store.snapshot());
+        put(&store, "a", &value).await;
+        // By the time that one write is visible, the one before has had all its effects.
+        let key = survives.to_string();
+        put(&store, &key, "").await;
+        assert_eq!((old.with(|_| ()).is_some(), first.strong_count() > 0), (survives, survives));
+        assert!(young.with(|_| ()).is_some());
+        delete(&store, &key).await;
+        store.close().await;
+    }
 }

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Wake, Waker};
+use std::time::Duration;
 
 use crate::support::*;
 
@@ -131,5 +132,29 @@ pub async fn a_reading_watcher_survives_a_burst(place: Place) {
     .await;
     for revision in 2..5_002 {
         assert_eq!(watcher.next().await.unwrap().revision, revision);
+    }
+}
+
+pub async fn history_borrows_the_room_that_deletions_free(place: Place) {
+    let (value, keys) = ("x".repeat(100), || (0..10).map(|n| n.to_string()));
+    for (deletion_grace, refilled, survives) in
+        [(Duration::MAX, false, true), (Duration::MAX, true, false), (Duration::ZERO, false, false)]
+    {
+        let limits =
+            Limits { history_events: 3, history_bytes: 350, deletion_grace, ..Limits::default() };
+        let store = place.open_with(limits).await;
+        for key in keys() {
+            put(&store, &key, &value).await;
+        }
+        let mut watcher = store.watch("", store.revision()).unwrap();
+        for key in keys() {
+            delete(&store, &key).await;
+            if refilled {
+                put(&store, &key, &value).await;
+            }
+        }
+        let seen = std::iter::from_fn(|| watcher.try_next().ok().flatten()).count();
+        assert_eq!(seen, if survives { 10 } else { 0 }, "{deletion_grace:?}, {refilled}");
+        store.close().await;
     }
 }
