@@ -282,7 +282,7 @@ async fn the_cluster_reviews_access() {
     let reviews = cluster.reviews();
     assert_eq!(reviews[0]["nonResourceAttributes"], json!({"verb": "get", "path": "/metrics"}));
     assert_eq!(
-        reviews[6],
+        reviews[9],
         json!({"user": "alice", "uid": "", "groups": [ALL], "extra": {}, "resourceAttributes": {
             "verb": "patch", "group": "g", "version": "v", "resource": "r", "subresource": "s",
             "namespace": "ns", "name": "n",
