@@ -1,5 +1,6 @@
 """Two replicas on one etcd. The binary needs the cargo feature `etcd`."""
 
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
@@ -130,6 +131,27 @@ def test_etcd_down_and_back(replicas, etcd):
     eventually("both are ready", lambda: first.is_ready() and second.is_ready())
     after = first.post(PATH, autoscaler("after")).expect(201)
     assert second.get(PATH).expect(200)["items"] == [after, before]
+
+
+def test_a_restore_of_etcd_expires_watches_and_no_version_falls(tmp_path, replicas, etcd):
+    first, second = (replica.api for replica in replicas)
+    first.post(PATH, autoscaler("kept")).expect(201)
+    run("etcdctl", "--endpoints", etcd.url, "snapshot", "save", tmp_path / "backup")
+    seen = version(first.post(PATH, autoscaler("lost")).expect(201))
+
+    with second.watch(PATH, seen) as events:
+        etcd.kill()
+        shutil.rmtree(tmp_path / "etcd")
+        run("etcdctl", "snapshot", "restore", "backup", "--data-dir", "etcd", cwd=tmp_path)
+        etcd.start()
+        assert [event["object"]["code"] for event in events] == [410]
+    eventually("both are ready", lambda: first.is_ready() and second.is_ready())
+    for api in first, second:
+        found = api.get(PATH).expect(200)
+        assert [item["metadata"]["name"] for item in found["items"]] == ["kept"]
+        assert int(version(found)) > int(seen)
+        with api.watch(PATH, seen) as events:
+            assert next(events)["object"]["code"] == 410
 
 
 def test_a_replica_recovers_from_a_compacted_watch(replicas, etcd):
