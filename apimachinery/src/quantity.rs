@@ -86,6 +86,19 @@ impl Quantity {
         }
     }
 
+    /// What Go writes for a JSON string or number. That is the canonical form, except that it keeps
+    /// the spellings that its quick test takes for canonical, such as `1.125` and `+1`.
+    pub fn respell(value: &Value) -> Result<String, &'static str> {
+        let amount = Self::from_json(value)?;
+        let text = value.as_str().map_or_else(|| crate::go::json(value), |text| text.trim().into());
+        let (whole, _) = split_digits(text.trim_start_matches(['+', '-', '0']));
+        let is_kept = match amount.format {
+            Format::BinarySi => whole.parse::<u64>().is_ok_and(|number| number % 8 != 0),
+            _ => !whole.is_empty() && amount.exponent % 3 == 0 && amount.digits % 1000 != 0,
+        };
+        Ok(if amount.compact && is_kept { text } else { amount.to_string() })
+    }
+
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         if text.is_empty() {
             return Err(BAD_FORM);

@@ -12,3 +12,4 @@ pub mod managed;
 pub mod publish;
 pub mod schema;
 pub mod strategic;
+pub mod view;

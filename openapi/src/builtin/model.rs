@@ -1,201 +1,69 @@
-//! The vocabulary in which the tables of fields are written.
+//! Reads the generated tables of types and fields.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::ops::{Deref, Range};
 
-use crate::schema::Schema;
+use serde_json::{Map, Value};
 
-/// A type that is a Go struct upstream: a kind, or a part of one.
-pub struct BuiltinType {
-    pub(crate) package: &'static Package,
-    pub(crate) name: &'static str,
-    pub(crate) description: &'static str,
-    pub(crate) fields: &'static [Field],
-    /// Whether one manager owns all of its fields together.
-    pub(crate) atomic: bool,
-    pub(super) schema: OnceLock<Arc<Schema>>,
+use super::generated::{FIELDS, STRUCTS, TEXT, TYPES};
+use super::rows::{BuiltinType, Field, Form, Presence, Span, StructId, Ty};
+
+pub(crate) const META_PACKAGE: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
+
+/// The built-in kind of that name, lists included.
+pub fn find(api_version: &str, kind: &str) -> Option<&'static BuiltinType> {
+    named(kind).find(|t| t.is_kind() && t.api_version() == api_version)
 }
 
-/// The Go package that a type lives in.
-pub(crate) struct Package {
-    /// What the names of its OpenAPI definitions start with.
-    pub prefix: &'static str,
-    pub api_version: &'static str,
+/// The `metadata` of every object.
+pub fn object_meta() -> &'static BuiltinType {
+    StructId(Ty::OBJECT_META.0).get()
 }
 
-/// One field of a struct.
-pub(crate) struct Field {
-    /// Its protobuf number, or 0 if the protobuf envelope carries it.
-    pub number: u32,
-    pub name: &'static str,
-    pub ty: Ty,
-    pub presence: Presence,
-    pub required: bool,
-    pub identity: Identity,
-    /// Whether a strategic merge patch merges this list.
-    pub merged: bool,
-    /// Whether the published schema gives the zero value as the default.
-    pub defaults_to_zero: bool,
-    pub choices: &'static [&'static str],
-    pub description: &'static str,
+/// The body of a delete request.
+pub fn delete_options() -> &'static BuiltinType {
+    meta("DeleteOptions")
 }
 
-/// The Go type of a field.
-#[derive(Clone, Copy)]
-pub(crate) enum Ty {
-    Bool,
-    Int32,
-    Int64,
-    Double,
-    Text,
-    Bytes,
-    /// An instant, to the second.
-    Time,
-    /// An instant, to the microsecond.
-    MicroTime,
-    /// Any JSON value, kept as it came.
-    Json,
-    /// A set of managed fields, kept as it came.
-    FieldsV1,
-    Struct(&'static BuiltinType),
-    List(&'static Ty),
-    Map(&'static Ty),
-    /// A `JSONSchemaProps`, or something else in its place.
-    SchemaOr(Alternative),
-    /// Another type under a name of its own, which shows in the decoder's messages.
-    Named(&'static str, &'static Ty),
+/// One of the types that all groups share.
+pub(crate) fn meta(name: &str) -> &'static BuiltinType {
+    named(name).find(|t| t.package.is(META_PACKAGE)).expect("the tables have the shared types")
 }
 
-/// What may stand in the place of a schema.
-#[derive(Clone, Copy)]
-pub(crate) enum Alternative {
-    Bool,
-    Schemas,
-    Strings,
+fn named(name: &str) -> impl Iterator<Item = &'static BuiltinType> {
+    let first = STRUCTS.partition_point(|t| t.kind() < name);
+    STRUCTS[first..].iter().take_while(move |t| t.name.is(name))
 }
 
-/// When Go writes a field.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Presence {
-    /// Unless it has its zero value.
-    OmitEmpty,
-    /// If it was set, even to the zero value.
-    Pointer,
-    Always,
-}
-
-/// How the items of a list are told apart.
-#[derive(Clone, Copy)]
-pub(crate) enum Identity {
-    Unstated,
-    Atomic,
-    Value,
-    Key(&'static str),
-}
-
-impl BuiltinType {
-    pub(super) const fn new(
-        package: &'static Package,
-        name: &'static str,
-        description: &'static str,
-        fields: &'static [Field],
-    ) -> Self {
-        Self { package, name, description, fields, atomic: false, schema: OnceLock::new() }
+impl Span {
+    fn len(self) -> usize {
+        (self.0 & 0xfff) as usize
     }
 
-    pub(super) const fn atomic(mut self) -> Self {
-        self.atomic = true;
-        self
+    pub(crate) fn text(self) -> &'static str {
+        &TEXT[(self.0 >> 12) as usize..][..self.len()]
     }
 
-    /// The `apiVersion` of the group version that defines this type.
-    pub fn api_version(&self) -> &'static str {
-        self.package.api_version
+    pub(crate) fn is(self, text: &str) -> bool {
+        self.len() == text.len() && self.text() == text
     }
 
-    /// The name of this type, which is the `kind` of its objects.
-    pub fn kind(&self) -> &'static str {
-        self.name
-    }
-
-    pub(crate) fn field(&self, name: &str) -> Option<&'static Field> {
-        self.fields.iter().find(|field| field.name == name)
-    }
-}
-
-impl PartialEq for BuiltinType {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
-impl Eq for BuiltinType {}
-
-impl fmt::Debug for BuiltinType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.package.prefix, self.name)
-    }
-}
-
-/// A field that is left out when it has its zero value.
-pub(super) const fn optional(number: u32, name: &'static str, ty: Ty) -> Field {
-    Field {
-        number,
-        name,
-        ty,
-        presence: Presence::OmitEmpty,
-        required: false,
-        identity: if matches!(ty, Ty::List(_)) { Identity::Atomic } else { Identity::Unstated },
-        merged: false,
-        defaults_to_zero: false,
-        choices: &[],
-        description: "",
-    }
-}
-
-/// A field whose zero value differs from its absence.
-pub(super) const fn pointer(number: u32, name: &'static str, ty: Ty) -> Field {
-    Field { presence: Presence::Pointer, ..optional(number, name, ty) }
-}
-
-/// A field that clients may leave out but Go always writes.
-pub(super) const fn always(number: u32, name: &'static str, ty: Ty) -> Field {
-    Field { presence: Presence::Always, defaults_to_zero: true, ..optional(number, name, ty) }
-}
-
-/// A field that clients must give, and Go always writes.
-pub(super) const fn required(number: u32, name: &'static str, ty: Ty) -> Field {
-    Field { required: true, ..always(number, name, ty) }
-}
-
-impl Field {
-    pub(super) const fn doc(self, description: &'static str) -> Self {
-        Self { description, ..self }
-    }
-
-    pub(super) const fn identity(self, identity: Identity) -> Self {
-        Self { identity, ..self }
-    }
-
-    pub(super) const fn merged_by(self, identity: Identity) -> Self {
-        Self { identity, merged: true, ..self }
-    }
-
-    pub(super) const fn defaults_to_zero(self) -> Self {
-        Self { defaults_to_zero: true, ..self }
-    }
-
-    pub(super) const fn one_of(self, choices: &'static [&'static str]) -> Self {
-        Self { choices, ..self }
+    /// The members of the JSON object that this is the text of, unless it is empty.
+    pub(crate) fn parse(self) -> Map<String, Value> {
+        serde_json::from_str(self.text()).unwrap_or_default()
     }
 }
 
 impl Ty {
-    /// This type without the name that it may go by.
-    pub(crate) fn underlying(self) -> Self {
-        match self {
-            Self::Named(_, ty) => ty.underlying(),
-            ty => ty,
+    pub(crate) fn form(self) -> Form {
+        TYPES[usize::from(self.0)].form
+    }
+
+    /// The type of a list's items or a map's values.
+    pub(crate) fn member(self) -> Self {
+        match self.form() {
+            Form::List(member) | Form::Map(member) => member,
+            _ => self,
         }
     }
 }
@@ -203,24 +71,80 @@ impl Ty {
 /// The type as Go's `reflect` spells it.
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Struct(t) => return write!(f, "v1.{}", t.name),
-            Self::List(item) => return write!(f, "[]{item}"),
-            Self::Map(entry) => return write!(f, "map[string]{entry}"),
-            Self::Bool => "bool",
-            Self::Int32 => "int32",
-            Self::Int64 => "int64",
-            Self::Double => "float64",
-            Self::Text => "string",
-            Self::Bytes => "[]uint8",
-            Self::Time => "v1.Time",
-            Self::MicroTime => "v1.MicroTime",
-            Self::Json => "v1.JSON",
-            Self::FieldsV1 => "v1.FieldsV1",
-            Self::SchemaOr(Alternative::Bool) => "v1.JSONSchemaPropsOrBool",
-            Self::SchemaOr(Alternative::Schemas) => "v1.JSONSchemaPropsOrArray",
-            Self::SchemaOr(Alternative::Strings) => "v1.JSONSchemaPropsOrStringArray",
-            Self::Named(name, _) => name,
-        })
+        f.write_str(TYPES[usize::from(self.0)].name.text())
+    }
+}
+
+impl StructId {
+    pub(crate) fn get(self) -> &'static BuiltinType {
+        &STRUCTS[usize::from(self.0)]
+    }
+}
+
+impl Deref for StructId {
+    type Target = BuiltinType;
+
+    fn deref(&self) -> &BuiltinType {
+        self.get()
+    }
+}
+
+impl BuiltinType {
+    /// The `apiVersion` of the objects of a kind. It is empty for a part of one.
+    pub fn api_version(&self) -> &'static str {
+        self.api_version.text()
+    }
+
+    /// The name of this type, which is the `kind` of its objects.
+    pub fn kind(&self) -> &'static str {
+        self.name.text()
+    }
+
+    pub(crate) fn is_kind(&self) -> bool {
+        !self.api_version.is("")
+    }
+
+    pub(crate) fn ty(&self) -> Ty {
+        Ty(self.id.0)
+    }
+
+    /// In the order in which Go declares and writes them.
+    pub(crate) fn fields(&self) -> &'static [Field] {
+        &FIELDS[self.first_field.into()..][..self.field_count.into()]
+    }
+
+    /// The positions of its fields among those of all structs.
+    pub(crate) fn positions(&self) -> Range<u16> {
+        self.first_field..self.first_field + u16::from(self.field_count)
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&'static Field> {
+        self.fields().iter().find(|field| field.name.is(name))
+    }
+}
+
+impl PartialEq for BuiltinType {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for BuiltinType {}
+
+/// The name of its OpenAPI definition.
+impl fmt::Debug for BuiltinType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.package.text(), self.kind())
+    }
+}
+
+impl Field {
+    /// The field at a position that a view names.
+    pub(crate) fn at(position: u16) -> &'static Self {
+        &FIELDS[usize::from(position)]
+    }
+
+    pub(crate) fn is_pointer(&self) -> bool {
+        matches!(self.presence, Presence::Pointer | Presence::Nullable)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
+use apimachinery::Quantity;
 use apimachinery::go::time::{self, Precision};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Number, Value};
 
 use super::bytes;
-use super::model::{Alternative, BuiltinType, Field, Presence, Ty};
-use super::types::json_schema::SCHEMA;
+use super::rows::{Alternative, BuiltinType, Field, Form, Presence, Ty};
 
 /// Go's strict decoder stops noting unknown fields after this many.
 const MAX_UNKNOWN: usize = 100;
@@ -25,10 +25,38 @@ impl BuiltinType {
     ///
     /// Returns the paths of the first 100 unknown fields. After an error, `value` is partly
     /// normalized.
-    pub fn normalize(&'static self, value: &mut Value) -> Result<Vec<String>, TypeError> {
+    pub fn normalize(&self, value: &mut Value) -> Result<Vec<String>, TypeError> {
         let mut walk = Walk { strict: true, ..Walk::default() };
-        walk.value(Ty::Struct(self), value, &Path::Root);
+        walk.value(self.ty(), value, &Path::Root);
         walk.fatal.or(walk.mismatch).map_or(Ok(walk.unknown), Err)
+    }
+}
+
+impl Ty {
+    /// `value` in normal form, where null stands for the zero value. It is for values that our own
+    /// code makes, which fit their types.
+    pub(crate) fn normalized(self, mut value: Value) -> Value {
+        let mut walk = Walk { strict: true, ..Walk::default() };
+        walk.value(self, &mut value, &Path::Root);
+        debug_assert_eq!((walk.fatal, walk.mismatch, walk.unknown), (None, None, Vec::new()));
+        value
+    }
+}
+
+impl Field {
+    pub(crate) fn is_always_written(&self) -> bool {
+        matches!(self.presence, Presence::Always | Presence::Nullable)
+    }
+
+    /// Whether Go writes this field because of its `value`.
+    pub(crate) fn is_written(&self, value: &Value) -> bool {
+        if self.presence == Presence::OmitEmpty { !is_empty(value) } else { !value.is_null() }
+    }
+
+    /// What this field holds if nobody set it.
+    pub(crate) fn unset(&self) -> Value {
+        let is_nil = self.is_pointer() || self.ty.form() == Form::Bytes;
+        if is_nil { Value::Null } else { self.ty.normalized(Value::Null) }
     }
 }
 
@@ -48,30 +76,35 @@ impl Walk {
         if value.is_null() {
             *value = zero(ty);
         }
-        match (ty.underlying(), &mut *value) {
+        match (ty.form(), &mut *value) {
             (_, Value::Null)
-            | (Ty::Json | Ty::FieldsV1, _)
-            | (Ty::Bool, Value::Bool(_))
-            | (Ty::Text, Value::String(_)) => {}
-            (Ty::Struct(t), Value::Object(object)) => self.object(t, object, path),
-            (Ty::List(item), Value::Array(items)) => {
+            | (Form::Json | Form::RawExtension | Form::FieldsV1, _)
+            | (Form::Bool, Value::Bool(_))
+            | (Form::Text | Form::IntOrString, Value::String(_)) => {}
+            (Form::Struct(t), Value::Object(object)) => self.object(&t, object, path),
+            (Form::List(item), Value::Array(items)) => {
                 for (index, value) in items.iter_mut().enumerate() {
-                    self.value(*item, value, &Path::Index(path, index));
+                    self.value(item, value, &Path::Index(path, index));
                 }
             }
-            (Ty::Map(entry), Value::Object(entries)) => {
+            (Form::Map(entry), Value::Object(entries)) => {
                 for (key, value) in entries {
-                    self.value(*entry, value, &Path::Key(path, key));
+                    self.value(entry, value, &Path::Key(path, key));
                 }
             }
-            (Ty::Int32, Value::Number(n)) => drop(self.integer::<i32>(n, ty, path)),
-            (Ty::Int64, Value::Number(n)) => drop(self.integer::<i64>(n, ty, path)),
-            (Ty::Double, Value::Number(n)) => round_to_double(n),
-            (Ty::Bytes, Value::String(text)) => self.base64(text),
-            (Ty::Bytes, Value::Array(items)) => *value = self.byte_list(items, path),
-            (Ty::Time, _) => self.time(Precision::Seconds, value, path),
-            (Ty::MicroTime, _) => self.time(Precision::Micros, value, path),
-            (Ty::SchemaOr(alternative), _) => self.schema_or(alternative, value, path),
+            (Form::Int32, Value::Number(n)) => drop(self.integer::<i32>(n, ty, path)),
+            (Form::Int64, Value::Number(n)) => drop(self.integer::<i64>(n, ty, path)),
+            (Form::Double, Value::Number(n)) => round_to_double(n),
+            (Form::Bytes, Value::String(text)) => self.base64(text),
+            (Form::Bytes, Value::Array(items)) => *value = self.byte_list(items, path),
+            (Form::Time, _) => self.time(Precision::Seconds, value, path),
+            (Form::MicroTime, _) => self.time(Precision::Micros, value, path),
+            (Form::Quantity, _) => match Quantity::respell(value) {
+                Ok(text) => *value = text.into(),
+                Err(message) => drop(self.fatal.get_or_insert_with(|| TypeError(message.into()))),
+            },
+            (Form::IntOrString, _) => self.decode_apart(Ty::INT32, value, path),
+            (Form::SchemaOr(alternative), _) => self.schema_or(alternative, value, path),
             _ => {
                 self.mismatch.get_or_insert_with(|| cannot_unmarshal(sort_of(value), ty, path));
             }
@@ -89,13 +122,11 @@ impl Walk {
             if !value.is_null() {
                 self.value(field.ty, value, &Path::Field(path, t, field));
             }
-            is_written(field, value)
+            field.is_written(value)
         });
-        for field in t.fields.iter().filter(|field| field.presence == Presence::Always) {
-            if !object.contains_key(field.name) {
-                let mut value = Value::Null;
-                self.value(field.ty, &mut value, path);
-                object.insert(field.name.to_owned(), value);
+        for field in t.fields().iter().filter(|field| field.is_always_written()) {
+            if !object.contains_key(field.name.text()) {
+                object.insert(field.name.text().to_owned(), field.unset());
             }
         }
     }
@@ -117,12 +148,12 @@ impl Walk {
 
     /// Go also reads a byte string from a list of numbers.
     fn byte_list(&mut self, items: &[Value], path: &Path<'_>) -> Value {
-        const BYTE: Ty = Ty::Named("uint8", &Ty::Int32);
         let bytes = items.iter().map(|item| match item {
             Value::Null => 0,
-            Value::Number(n) => self.integer(n, BYTE, path).unwrap_or(0),
+            Value::Number(n) => self.integer(n, Ty::BYTE, path).unwrap_or(0),
             _ => {
-                self.mismatch.get_or_insert_with(|| cannot_unmarshal(sort_of(item), BYTE, path));
+                self.mismatch
+                    .get_or_insert_with(|| cannot_unmarshal(sort_of(item), Ty::BYTE, path));
                 0
             }
         });
@@ -131,7 +162,7 @@ impl Walk {
 
     fn time(&mut self, precision: Precision, value: &mut Value, path: &Path<'_>) {
         let Value::String(text) = value else {
-            self.fatal.get_or_insert_with(|| cannot_unmarshal(sort_of(value), Ty::Text, path));
+            self.fatal.get_or_insert_with(|| cannot_unmarshal(sort_of(value), Ty::STRING, path));
             return;
         };
         match time::parse(text, precision) {
@@ -142,18 +173,22 @@ impl Walk {
 
     fn schema_or(&mut self, alternative: Alternative, value: &mut Value, path: &Path<'_>) {
         let ty = match (alternative, &*value) {
-            (_, Value::Object(_)) => SCHEMA,
-            (Alternative::Bool, Value::Bool(_)) => return,
-            (Alternative::Bool, _) => {
+            (_, Value::Object(_)) => Ty::SCHEMA,
+            (Alternative::Flag, Value::Bool(_)) => return,
+            (Alternative::Flag, _) => {
                 let message = "boolean or JSON schema expected";
                 self.fatal.get_or_insert_with(|| TypeError(message.to_owned()));
                 return;
             }
-            (Alternative::Schemas, Value::Array(items)) if !items.is_empty() => Ty::List(&SCHEMA),
-            (Alternative::Strings, Value::Array(items)) if !items.is_empty() => Ty::List(&Ty::Text),
+            (Alternative::Schemas, Value::Array(items)) if !items.is_empty() => Ty::SCHEMAS,
+            (Alternative::Strings, Value::Array(items)) if !items.is_empty() => Ty::STRINGS,
             _ => return *value = Value::Null,
         };
-        // These types run a decoder of their own, which is never strict about unknown fields.
+        self.decode_apart(ty, value, path);
+    }
+
+    /// Some types run a decoder of their own, which is never strict about unknown fields.
+    fn decode_apart(&mut self, ty: Ty, value: &mut Value, path: &Path<'_>) {
         let mut inner = Walk::default();
         inner.value(ty, value, &Path::Opaque(path));
         self.fatal = self.fatal.take().or(inner.fatal).or(inner.mismatch);
@@ -162,24 +197,25 @@ impl Walk {
 
 /// What a null decodes to. A struct still has to get the fields that are always written.
 fn zero(ty: Ty) -> Value {
-    match ty.underlying() {
-        Ty::Bool => false.into(),
-        Ty::Int32 | Ty::Int64 | Ty::Double => 0.into(),
-        Ty::Text | Ty::Bytes => "".into(),
-        Ty::Struct(_) => Map::new().into(),
+    match ty.form() {
+        Form::Bool => false.into(),
+        Form::Int32 | Form::Int64 | Form::Double | Form::IntOrString => 0.into(),
+        Form::Quantity => "0".into(),
+        Form::Text | Form::Bytes => "".into(),
+        Form::Struct(_) => Map::new().into(),
         _ => Value::Null,
     }
 }
 
-fn is_written(field: &Field, value: &Value) -> bool {
+/// Whether Go's `omitempty` would leave `value` out.
+pub(crate) fn is_empty(value: &Value) -> bool {
     match value {
-        Value::Null => false,
-        _ if field.presence != Presence::OmitEmpty => true,
-        Value::Bool(set) => *set,
-        Value::Number(n) => n.as_i64() != Some(0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(entries) => !entries.is_empty(),
+        Value::Null => true,
+        Value::Bool(set) => !set,
+        Value::Number(n) => n.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
     }
 }
 
@@ -238,7 +274,7 @@ impl Path<'_> {
                     parent
                 }
                 Path::Field(parent, t, field) => {
-                    fields.push((t.name, field.name));
+                    fields.push((t.kind(), field.name.text()));
                     parent
                 }
             };
@@ -252,7 +288,7 @@ impl fmt::Display for Path<'_> {
             Path::Root => return Ok(()),
             Path::Opaque(parent) => return parent.fmt(f),
             Path::Index(parent, index) => return write!(f, "{parent}[{index}]"),
-            Path::Field(parent, _, field) => (parent, field.name),
+            Path::Field(parent, _, field) => (parent, field.name.text()),
             Path::Key(parent, key) => (parent, key),
         };
         match parent {

@@ -6,10 +6,9 @@ use base64::engine::general_purpose::STANDARD;
 use chrono::DateTime;
 use serde_json::{Map, Number, Value};
 
-use super::model::{Alternative, BuiltinType, Ty};
-use super::types::json_schema::SCHEMA;
+use super::model::{delete_options, find};
+use super::rows::{Alternative, BuiltinType, Form, Ty};
 use super::wire::{Fault, Record, Records};
-use super::{delete_options, find};
 
 const MAGIC: &[u8] = b"k8s\0";
 
@@ -63,7 +62,7 @@ fn decode(api_version: &str, kind: &str, message: &[u8]) -> Result<Value> {
         })?;
 
     let mut object = Map::new();
-    merge_struct(t, message, &mut object, 0)?;
+    merge_struct(t, &[], message, &mut object, 0)?;
     object.insert("apiVersion".to_owned(), api_version.into());
     object.insert("kind".to_owned(), kind.into());
     let mut value = Value::Object(object);
@@ -116,17 +115,28 @@ impl<'a> Envelope<'a> {
     }
 }
 
+/// `outer` has the numbers of the inlined structs that `message` is within.
 fn merge_struct(
     t: &BuiltinType,
+    outer: &[u8],
     message: &[u8],
     object: &mut Map<String, Value>,
     depth: usize,
 ) -> Result<()> {
     for record in Records::new(message) {
         let record = record?;
-        if let Some(field) = t.fields.iter().find(|field| field.number == record.number) {
-            let slot = object.entry(field.name).or_insert(Value::Null);
-            merge(field.ty, field.name, &record, slot, depth + 1)?;
+        let level = outer.len();
+        let mut fields = t.fields().iter().filter(|field| field.numbers.starts_with(outer));
+        let Some(field) = fields.find(|field| u32::from(field.numbers[level]) == record.number)
+        else {
+            continue;
+        };
+        let name = field.go_name.text();
+        if field.numbers.get(level + 1).is_some_and(|&inner| inner != 0) {
+            merge_struct(t, &field.numbers[..=level], record.bytes(name)?, object, depth)?;
+        } else {
+            let slot = object.entry(field.name.text()).or_insert(Value::Null);
+            merge(field.ty, name, &record, slot, depth + 1)?;
         }
     }
     Ok(())
@@ -135,34 +145,40 @@ fn merge_struct(
 /// Adds one record to its field: a list or a struct grows, and anything else is replaced.
 fn merge(ty: Ty, name: &str, record: &Record<'_>, slot: &mut Value, depth: usize) -> Result<()> {
     check_depth(depth)?;
-    *slot = match ty {
-        Ty::Named(_, ty) => return merge(*ty, name, record, slot, depth),
-        Ty::Bool => (record.varint(name)? != 0).into(),
-        Ty::Int32 => (record.varint(name)? as i32).into(),
-        Ty::Int64 => record.varint(name)?.cast_signed().into(),
-        Ty::Double => double(name, record)?,
-        Ty::Text => record.text(name)?.into(),
-        Ty::Bytes => STANDARD.encode(record.bytes(name)?).into(),
-        Ty::Time => timestamp(record.bytes(name)?, Precision::Seconds)?,
-        Ty::MicroTime => timestamp(record.bytes(name)?, Precision::Micros)?,
-        Ty::Json | Ty::FieldsV1 => raw_json(name, record.bytes(name)?, depth)?,
-        Ty::SchemaOr(alternative) => schema_or(alternative, record.bytes(name)?, depth)?,
-        Ty::Struct(t) => {
+    *slot = match ty.form() {
+        Form::Bool => (record.varint(name)? != 0).into(),
+        Form::Int32 => (record.varint(name)? as i32).into(),
+        Form::Int64 => record.varint(name)?.cast_signed().into(),
+        Form::Double => double(name, record)?,
+        Form::Text => record.text(name)?.into(),
+        Form::Bytes => STANDARD.encode(record.bytes(name)?).into(),
+        Form::Time => timestamp(record.bytes(name)?, Precision::Seconds)?,
+        Form::MicroTime => timestamp(record.bytes(name)?, Precision::Micros)?,
+        Form::Quantity => field_of(record.bytes(name)?, 1, Ty::STRING, "String_", depth)?,
+        Form::IntOrString => int_or_string(record.bytes(name)?)?,
+        Form::Json | Form::RawExtension | Form::FieldsV1 => {
+            raw_json(name, record.bytes(name)?, depth)?
+        }
+        Form::SchemaOr(alternative) => schema_or(alternative, record.bytes(name)?, depth)?,
+        Form::Struct(t) => {
             let mut object = take_object(slot);
-            merge_struct(t, record.bytes(name)?, &mut object, depth)?;
+            merge_struct(&t, &[], record.bytes(name)?, &mut object, depth)?;
             object.into()
         }
-        Ty::Map(entry) => {
+        Form::Map(entry) => {
             let mut entries = take_object(slot);
-            let (key, value) = map_entry(*entry, name, record.bytes(name)?, depth + 1)?;
+            let (key, value) = map_entry(entry, name, record.bytes(name)?, depth + 1)?;
             entries.insert(key, value);
             entries.into()
         }
-        Ty::List(item) => {
+        Form::List(item) => {
             let mut items = if let Value::Array(items) = slot.take() { items } else { Vec::new() };
-            let mut value = Value::Null;
-            merge(*item, name, record, &mut value, depth + 1)?;
-            items.push(value);
+            let is_number = matches!(item.form(), Form::Int32 | Form::Int64);
+            for record in record.unpacked(is_number) {
+                let mut value = Value::Null;
+                merge(item, name, &record?, &mut value, depth + 1)?;
+                items.push(value);
+            }
             items.into()
         }
     };
@@ -177,10 +193,10 @@ fn map_entry(ty: Ty, name: &str, message: &[u8], depth: usize) -> Result<(String
     let (mut key, mut value) = (String::new(), Value::Null);
     for record in Records::new(message) {
         let record = record?;
-        match (record.number, ty.underlying()) {
+        match (record.number, ty.form()) {
             (1, _) => key = record.text(name)?,
             // Protobuf has no map of lists, so the list is the first field of a message.
-            (2, Ty::List(_)) => value = field_of(record.bytes(name)?, 1, ty, name, depth)?,
+            (2, Form::List(_)) => value = field_of(record.bytes(name)?, 1, ty, name, depth)?,
             (2, _) => merge(ty, name, &record, &mut value, depth)?,
             _ => {}
         }
@@ -205,12 +221,21 @@ fn double(name: &str, record: &Record<'_>) -> Result<Value> {
     number.map(Value::Number).ok_or_else(|| Fault::proto(format_args!("{name} is not finite")))
 }
 
+fn int_or_string(message: &[u8]) -> Result<Value> {
+    let field = |number, ty: Ty, name| Ok(ty.normalized(field_of(message, number, ty, name, 0)?));
+    match field(1, Ty::INT64, "Type")?.as_i64() {
+        Some(0) => field(2, Ty::INT32, "IntVal"),
+        Some(1) => field(3, Ty::STRING, "StrVal"),
+        _ => Err(Fault("impossible IntOrString.Type".to_owned())),
+    }
+}
+
 fn timestamp(message: &[u8], precision: Precision) -> Result<Value> {
     if message.is_empty() {
         return Ok(Value::Null);
     }
-    let seconds = field_of(message, 1, Ty::Int64, "Seconds", 0)?.as_i64().unwrap_or(0);
-    let nanos = field_of(message, 2, Ty::Int32, "Nanos", 0)?.as_i64().unwrap_or(0);
+    let seconds = field_of(message, 1, Ty::INT64, "Seconds", 0)?.as_i64().unwrap_or(0);
+    let nanos = field_of(message, 2, Ty::INT32, "Nanos", 0)?.as_i64().unwrap_or(0);
     let micros = if precision == Precision::Micros { nanos / 1_000 } else { 0 };
     let instant = seconds
         .checked_mul(1_000_000)
@@ -252,14 +277,14 @@ fn check_depth(depth: usize) -> Result<()> {
 fn schema_or(alternative: Alternative, message: &[u8], depth: usize) -> Result<Value> {
     let field = |number, ty, name| field_of(message, number, ty, name, depth);
     let (preferred, other) = match alternative {
-        Alternative::Bool => {
-            (field(2, SCHEMA, "Schema")?, (field(1, Ty::Bool, "Allows")? == true).into())
+        Alternative::Flag => {
+            (field(2, Ty::SCHEMA, "Schema")?, (field(1, Ty::BOOL, "Allows")? == true).into())
         }
         Alternative::Schemas => {
-            (field(2, Ty::List(&SCHEMA), "JSONSchemas")?, field(1, SCHEMA, "Schema")?)
+            (field(2, Ty::SCHEMAS, "JSONSchemas")?, field(1, Ty::SCHEMA, "Schema")?)
         }
         Alternative::Strings => {
-            (field(2, Ty::List(&Ty::Text), "Property")?, field(1, SCHEMA, "Schema")?)
+            (field(2, Ty::STRINGS, "Property")?, field(1, Ty::SCHEMA, "Schema")?)
         }
     };
     Ok(if preferred.is_null() { other } else { preferred })

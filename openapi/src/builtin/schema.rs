@@ -1,80 +1,103 @@
 //! The schema of a built-in type, as apply and strategic merge patch need it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::model::{BuiltinType, Field, Identity, Ty};
-use super::types::json_schema::JSON_SCHEMA_PROPS;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::generated::STRUCTS;
+use super::rows::{BuiltinType, Field, Form, Span, Ty};
 use crate::schema::{Additional, ListType, MapType, Schema, Type};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Keywords {
+    default: Option<Value>,
+    #[serde(rename = "x-kubernetes-list-type")]
+    list_type: Option<ListType>,
+    #[serde(rename = "x-kubernetes-list-map-keys")]
+    list_map_keys: Vec<String>,
+    #[serde(rename = "x-kubernetes-map-type")]
+    map_type: Option<MapType>,
+    #[serde(rename = "x-kubernetes-patch-strategy")]
+    patch_strategy: Option<String>,
+    #[serde(rename = "x-kubernetes-patch-merge-key")]
+    patch_merge_key: Option<String>,
+}
+
+impl Keywords {
+    fn of(span: Span) -> Self {
+        serde_json::from_str(span.text()).unwrap_or_default()
+    }
+}
 
 impl BuiltinType {
     /// The structure of this type with all references inlined. It says how lists and maps merge;
     /// it has no rules to validate by.
-    pub fn schema(&self) -> &Arc<Schema> {
-        self.schema.get_or_init(|| Arc::new(of_struct(self)))
+    pub fn schema(&self) -> &'static Arc<Schema> {
+        static SCHEMAS: [OnceLock<Arc<Schema>>; STRUCTS.len()] = [const { OnceLock::new() }; _];
+        SCHEMAS[usize::from(self.id.0)].get_or_init(|| Arc::new(of_struct(self)))
     }
 }
 
 fn of_struct(t: &BuiltinType) -> Schema {
     let mut schema = Schema { r#type: Some(Type::Object), ..Schema::default() };
     // A schema holds schemas, so inlining has to stop there.
-    if *t == JSON_SCHEMA_PROPS {
+    if t.ty() == Ty::SCHEMA {
         schema.preserve_unknown_fields = true;
         schema.map_type = Some(MapType::Atomic);
         return schema;
     }
-    schema.properties = t.fields.iter().map(|f| (f.name.to_owned(), of_field(f))).collect();
-    schema.preserve_unknown_fields = t.fields.is_empty();
-    schema.map_type = t.atomic.then_some(MapType::Atomic);
+    let property = |field: &Field| (field.name.text().to_owned(), of_field(field));
+    schema.properties = t.fields().iter().map(property).collect();
+    schema.preserve_unknown_fields = t.fields().is_empty();
+    schema.map_type = Keywords::of(t.keywords).map_type;
     schema
 }
 
 fn of_field(field: &Field) -> Schema {
-    let mut schema = of_type(field.ty);
-    let Some(item) = &mut schema.items else { return schema };
-    schema.patch_strategy = field.merged.then(|| "merge".to_owned());
-    schema.list_type = match field.identity {
-        Identity::Unstated => None,
-        Identity::Atomic => Some(ListType::Atomic),
-        Identity::Value => Some(ListType::Set),
-        Identity::Key(key) => {
-            // Every key is a string that Go always writes, so an item without it has "".
-            if let Some(key) = item.properties.get_mut(key) {
-                key.default = Some("".into());
-            }
-            schema.list_map_keys = vec![key.to_owned()];
-            schema.patch_merge_key = field.merged.then(|| key.to_owned());
-            Some(ListType::Map)
-        }
-    };
-    schema
+    let (schema, keywords) = (of_type(field.ty), Keywords::of(field.keywords));
+    Schema {
+        // Apply gives these to an item that leaves out one of its list's keys.
+        default: keywords.default,
+        list_type: keywords.list_type.filter(|_| schema.items.is_some()),
+        list_map_keys: keywords.list_map_keys,
+        map_type: keywords.map_type.or(schema.map_type),
+        patch_strategy: keywords.patch_strategy,
+        patch_merge_key: keywords.patch_merge_key,
+        ..schema
+    }
 }
 
 fn of_type(ty: Ty) -> Schema {
     let mut schema = Schema::default();
-    let (r#type, format) = match ty {
-        Ty::Named(_, ty) => return of_type(*ty),
-        Ty::Struct(t) => return of_struct(t),
-        Ty::Bool => (Some(Type::Boolean), None),
-        Ty::Int32 => (Some(Type::Integer), Some("int32")),
-        Ty::Int64 => (Some(Type::Integer), Some("int64")),
-        Ty::Double => (Some(Type::Number), Some("double")),
-        Ty::Text => (Some(Type::String), None),
-        Ty::Bytes => (Some(Type::String), Some("byte")),
-        Ty::Time | Ty::MicroTime => (Some(Type::String), Some("date-time")),
-        Ty::List(item) => {
-            schema.items = Some(Box::new(of_type(*item)));
+    let (r#type, format) = match ty.form() {
+        Form::Struct(t) => return of_struct(&t),
+        Form::Bool => (Some(Type::Boolean), None),
+        Form::Int32 => (Some(Type::Integer), Some("int32")),
+        Form::Int64 => (Some(Type::Integer), Some("int64")),
+        Form::Double => (Some(Type::Number), Some("double")),
+        Form::Text => (Some(Type::String), None),
+        Form::Bytes => (Some(Type::String), Some("byte")),
+        // Apply lets a string with a format be any scalar.
+        Form::Time | Form::MicroTime => (Some(Type::String), Some("date-time")),
+        Form::Quantity => (Some(Type::String), Some("quantity")),
+        Form::IntOrString => (Some(Type::String), Some("int-or-string")),
+        Form::List(item) => {
+            schema.items = Some(Box::new(of_type(item)));
             (Some(Type::Array), None)
         }
-        Ty::Map(entry) => {
-            schema.additional_properties = Some(Additional::Schema(Box::new(of_type(*entry))));
+        Form::Map(entry) => {
+            schema.additional_properties = Some(Additional::Schema(Box::new(of_type(entry))));
             (Some(Type::Object), None)
         }
-        Ty::FieldsV1 => {
+        Form::FieldsV1 => {
             schema.preserve_unknown_fields = true;
             (Some(Type::Object), None)
         }
-        Ty::Json | Ty::SchemaOr(_) => {
+        Form::Json | Form::RawExtension | Form::SchemaOr(_) => {
             schema.preserve_unknown_fields = true;
+            schema.map_type = (ty.form() == Form::RawExtension).then_some(MapType::Atomic);
             (None, None)
         }
     };

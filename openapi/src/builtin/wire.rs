@@ -1,6 +1,7 @@
 //! The records of a protobuf message, borrowed from its bytes.
 
 use std::fmt::Display;
+use std::iter;
 
 use prost::encoding::{WireType, decode_varint};
 
@@ -18,6 +19,7 @@ impl Fault {
 }
 
 /// One occurrence of a field.
+#[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
     pub number: u32,
     wire_type: WireType,
@@ -46,15 +48,23 @@ impl<'a> Record<'a> {
         self.bytes(name).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
 
+    /// This record, or if it is a packed list of numbers, a record for each.
+    pub fn unpacked(self, is_number: bool) -> impl Iterator<Item = Result<Self, Fault>> {
+        let is_packed = is_number && self.wire_type == WireType::LengthDelimited;
+        let mut packed = Records::new(if is_packed { self.bytes } else { &[] });
+        let numbers = iter::from_fn(move || {
+            let varint = (!packed.rest.is_empty()).then(|| packed.varint())?;
+            Some(varint.map(|varint| Self { wire_type: WireType::Varint, varint, ..self }))
+        });
+        (!is_packed).then_some(Ok(self)).into_iter().chain(numbers)
+    }
+
     fn check(&self, wire_type: WireType, name: &str) -> Result<(), Fault> {
         if self.wire_type == wire_type {
             return Ok(());
         }
-        // Nearly every Go field is named like its JSON field, with a capital.
-        let name = if name == "metadata" { "ObjectMeta" } else { name };
-        let (initial, rest) = name.split_at_checked(1).unwrap_or_default();
-        let (found, initial) = (self.wire_type as u8, initial.to_ascii_uppercase());
-        Err(Fault::proto(format_args!("wrong wireType = {found} for field {initial}{rest}")))
+        let found = self.wire_type as u8;
+        Err(Fault::proto(format_args!("wrong wireType = {found} for field {name}")))
     }
 }
 

@@ -4,10 +4,12 @@ use serde_json::{Map, Value, json};
 
 use super::definitions::{Definitions, Kind};
 use super::{Api, Dialect, group_version_kind};
-use crate::builtin::model::Field;
-use crate::builtin::types::meta::{API_VERSION, KIND, LIST_METADATA, METADATA};
+use crate::builtin::model::meta;
 
 type Node = Map<String, Value>;
+
+const OBJECT: &str = "PartialObjectMetadata";
+const LIST: &str = "PartialObjectMetadataList";
 
 const PRESERVE_UNKNOWN_FIELDS: &str = "x-kubernetes-preserve-unknown-fields";
 
@@ -25,7 +27,7 @@ pub(super) fn define(api: &Api<'_>, schema: &Value, definitions: &mut Definition
             ("required".to_owned(), json!(["items"])),
             ("properties".to_owned(), json!({"items": items})),
         ]);
-        add_header(&mut list, &LIST_METADATA, definitions);
+        add_header(&mut list, LIST, definitions);
         identify(api, api.list_kind, list)
     });
     Kind { object, list }
@@ -55,7 +57,7 @@ fn root(schema: &Value, definitions: &mut Definitions) -> Node {
         return Node::from_iter([("type".to_owned(), "object".into())]);
     };
     convert(&mut node, definitions);
-    add_header(&mut node, &METADATA, definitions);
+    add_header(&mut node, OBJECT, definitions);
     node
 }
 
@@ -81,7 +83,7 @@ fn convert(node: &mut Node, definitions: &mut Definitions) {
 
     let open = is_set(node, PRESERVE_UNKNOWN_FIELDS) && definitions.dialect == Dialect::V2;
     if is_set(node, "x-kubernetes-embedded-resource") && !open {
-        add_header(node, &METADATA, definitions);
+        add_header(node, OBJECT, definitions);
         require(node, "kind");
         require(node, "apiVersion");
     }
@@ -132,11 +134,11 @@ fn spell_out_int_or_string(node: &mut Node) {
     }
 }
 
-/// Sets `apiVersion`, `kind` and `metadata`, whatever the schema said about them.
-fn add_header(node: &mut Node, metadata: &Field, definitions: &mut Definitions) {
+/// Sets `apiVersion`, `kind` and `metadata` as the type `like` has them, whatever the schema said about them.
+fn add_header(node: &mut Node, like: &str, definitions: &mut Definitions) {
     if let Value::Object(properties) = node.entry("properties").or_insert_with(|| json!({})) {
-        for field in [&API_VERSION, &KIND, metadata] {
-            properties.insert(field.name.to_owned(), definitions.property(field));
+        for field in meta(like).fields().iter().filter(|field| !field.name.is("items")) {
+            properties.insert(field.name.text().to_owned(), definitions.property(field));
         }
     }
 }

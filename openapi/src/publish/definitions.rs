@@ -3,10 +3,11 @@
 use serde_json::{Map, Value, json};
 
 use super::{Api, Dialect, Shape, custom, group_version_kind};
-use crate::builtin::model::{Alternative, Field, Identity, Ty};
-use crate::builtin::types::json_schema::APIEXTENSIONS;
-use crate::builtin::types::meta::META;
+use crate::builtin::model::META_PACKAGE;
+use crate::builtin::rows::{Alternative, Field, Form, Span, Ty};
 use crate::builtin::{self, BuiltinType};
+
+const APIEXTENSIONS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
 
 /// Collects definitions as references to them are made, so a document has all that it needs.
 pub(super) struct Definitions {
@@ -56,100 +57,112 @@ impl Definitions {
     }
 
     /// Refers to a built-in type.
-    pub fn builtin(&mut self, t: &'static BuiltinType) -> Value {
-        self.define(format!("{}.{}", t.package.prefix, t.name), |this| this.of_struct(t))
+    pub fn builtin(&mut self, t: &BuiltinType) -> Value {
+        self.define(format!("{t:?}"), |this| this.of_struct(t))
     }
 
-    /// The schema of a field, without a default.
+    /// The schema of a field, as far as its type gives it.
     pub fn property(&mut self, field: &Field) -> Value {
         let mut schema = self.of_type(field.ty);
-        self.annotate(&mut schema, "description", field.description);
+        self.describe(&mut schema, field.description);
         schema
     }
 
-    fn of_struct(&mut self, t: &'static BuiltinType) -> Value {
-        let mut schema = json!({"description": t.description, "type": "object"});
-        for field in t.fields {
-            schema["properties"][field.name] = self.of_field(field);
+    fn of_struct(&mut self, t: &BuiltinType) -> Value {
+        let mut schema = Value::Object(t.keywords.parse());
+        schema["type"] = "object".into();
+        self.describe(&mut schema, t.description);
+        for field in t.fields() {
+            schema["properties"][field.name.text()] = self.of_field(field);
         }
-        let required: Vec<_> = t.fields.iter().filter(|f| f.required).map(|f| f.name).collect();
-        if !required.is_empty() {
-            schema["required"] = required.into();
-        }
-        if t.atomic {
-            schema["x-kubernetes-map-type"] = "atomic".into();
-        }
-        if builtin::find(t.api_version(), t.name) == Some(t) {
+        if t.is_kind() {
             let (group, version) = t.api_version().split_once('/').unwrap_or(("", t.api_version()));
             schema["x-kubernetes-group-version-kind"] =
-                json!([group_version_kind(group, version, t.name)]);
+                json!([group_version_kind(group, version, t.kind())]);
         }
         schema
     }
 
     fn of_field(&mut self, field: &Field) -> Value {
         let mut schema = self.property(field);
-        if field.defaults_to_zero {
-            self.default_to_zero(&mut schema, field.ty);
-        }
-        if !field.choices.is_empty() {
-            schema["enum"] = field.choices.into();
-        }
-        if field.merged {
-            schema["x-kubernetes-patch-strategy"] = "merge".into();
-        }
-        let list_type = match field.identity {
-            Identity::Unstated => return schema,
-            Identity::Atomic => "atomic",
-            Identity::Value => "set",
-            Identity::Key(key) => {
-                schema["x-kubernetes-list-map-keys"] = json!([key]);
-                if field.merged {
-                    schema["x-kubernetes-patch-merge-key"] = key.into();
-                }
-                "map"
+        for (keyword, mut value) in field.keywords.parse() {
+            match keyword.as_str() {
+                "default" if self.dialect == Dialect::V2 => {}
+                "items" | "additionalProperties" => schema[keyword]["enum"] = value["enum"].take(),
+                _ => self.annotate(&mut schema, &keyword, value),
             }
-        };
-        schema["x-kubernetes-list-type"] = list_type.into();
+        }
         schema
+    }
+
+    fn describe(&self, schema: &mut Value, description: Span) {
+        if !description.is("") {
+            self.annotate(schema, "description", description.text());
+        }
     }
 
     fn of_type(&mut self, ty: Ty) -> Value {
         let time = |text| json!({"description": text, "type": "string", "format": "date-time"});
         let untyped = |description| json!({"description": description});
         // The rest are types with a JSON form of their own, and each has a definition.
-        let (package, schema) = match ty {
-            Ty::Bool => return json!({"type": "boolean"}),
-            Ty::Int32 => return json!({"type": "integer", "format": "int32"}),
-            Ty::Int64 => return json!({"type": "integer", "format": "int64"}),
-            Ty::Double => return json!({"type": "number", "format": "double"}),
-            Ty::Text => return json!({"type": "string"}),
-            Ty::Bytes => return json!({"type": "string", "format": "byte"}),
-            Ty::Struct(t) => return self.builtin(t),
-            Ty::Named(_, ty) => return self.of_type(*ty),
-            Ty::List(item) => return json!({"type": "array", "items": self.of_member(*item)}),
-            Ty::Map(entry) => {
-                return json!({"type": "object", "additionalProperties": self.of_member(*entry)});
+        let (package, schema) = match ty.form() {
+            Form::Bool => return json!({"type": "boolean"}),
+            Form::Int32 => return json!({"type": "integer", "format": "int32"}),
+            Form::Int64 => return json!({"type": "integer", "format": "int64"}),
+            Form::Double => return json!({"type": "number", "format": "double"}),
+            Form::Text => return json!({"type": "string"}),
+            Form::Bytes => return json!({"type": "string", "format": "byte"}),
+            Form::Struct(t) => return self.builtin(&t),
+            Form::List(item) => return json!({"type": "array", "items": self.of_member(item)}),
+            Form::Map(entry) => {
+                return json!({"type": "object", "additionalProperties": self.of_member(entry)});
             }
-            Ty::Time => (&META, time("An instant in RFC 3339, kept to the second.")),
-            Ty::MicroTime => (&META, time("An instant in RFC 3339, with six decimal places.")),
-            Ty::FieldsV1 => {
+            Form::Time => (META_PACKAGE, time("An instant in RFC 3339, kept to the second.")),
+            Form::MicroTime => {
+                (META_PACKAGE, time("An instant in RFC 3339, with six decimal places."))
+            }
+            Form::FieldsV1 => {
                 let description = "A set of fields, as a tree. A key is f: and a field's name, \
                     k: and an item's keys, v: and an item's value, or a dot for the node itself.";
-                (&META, json!({"description": description, "type": "object"}))
+                (META_PACKAGE, json!({"description": description, "type": "object"}))
             }
-            Ty::Json => (&APIEXTENSIONS, untyped("Any JSON value.")),
-            Ty::SchemaOr(alternative) => {
+            Form::Quantity => {
+                let mut schema = self.string_or("number");
+                schema["description"] = "An amount, such as 3, 500m or 2Gi.".into();
+                ("io.k8s.apimachinery.pkg.api.resource", schema)
+            }
+            Form::IntOrString => {
+                let mut schema = self.string_or("integer");
+                schema["description"] = "An integer or a string.".into();
+                schema["format"] = "int-or-string".into();
+                ("io.k8s.apimachinery.pkg.util.intstr", schema)
+            }
+            Form::RawExtension => {
+                let schema = json!({"description": "An object of any kind.", "type": "object"});
+                ("io.k8s.apimachinery.pkg.runtime", schema)
+            }
+            Form::Json => (APIEXTENSIONS, untyped("Any JSON value.")),
+            Form::SchemaOr(alternative) => {
                 let description = match alternative {
-                    Alternative::Bool => "A schema or a boolean.",
+                    Alternative::Flag => "A schema or a boolean.",
                     Alternative::Schemas => "A schema or a list of schemas.",
                     Alternative::Strings => "A schema or a list of strings.",
                 };
-                (&APIEXTENSIONS, untyped(description))
+                (APIEXTENSIONS, untyped(description))
             }
         };
-        let name = ty.to_string();
-        self.define(format!("{}.{}", package.prefix, name.trim_start_matches("v1.")), |_| schema)
+        let go_name = ty.to_string();
+        let name = go_name.rsplit('.').next().unwrap_or_default();
+        self.define(format!("{package}.{name}"), |_| schema)
+    }
+
+    /// Version 2 has no way to say so, and says string.
+    fn string_or(&self, other: &str) -> Value {
+        match (self.dialect, other) {
+            (Dialect::V2, _) => json!({"type": "string"}),
+            (Dialect::V3, "integer") => json!({"oneOf": [{"type": other}, {"type": "string"}]}),
+            (Dialect::V3, _) => json!({"oneOf": [{"type": "string"}, {"type": other}]}),
+        }
     }
 
     /// The schema of a list's items or a map's values.
@@ -160,12 +173,12 @@ impl Definitions {
     }
 
     fn default_to_zero(&self, schema: &mut Value, ty: Ty) {
-        let zero = match ty.underlying() {
+        let zero = match ty.form() {
             _ if self.dialect == Dialect::V2 => return,
-            Ty::Bool => json!(false),
-            Ty::Int32 | Ty::Int64 | Ty::Double => json!(0),
-            Ty::Text => json!(""),
-            Ty::Struct(_) => json!({}),
+            Form::Bool => json!(false),
+            Form::Int32 | Form::Int64 | Form::Double => json!(0),
+            Form::Text => json!(""),
+            Form::Struct(_) => json!({}),
             _ => return,
         };
         self.annotate(schema, "default", zero);

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::definitions::{Definitions, Kind};
 use super::parameters::{self as p, Parameter};
 use super::{Api, group_version_kind};
-use crate::builtin::types::{autoscaling, meta};
+use crate::builtin::model::meta;
+use crate::view::{autoscaling_v1::Scale, prelude::Struct};
 
 const JSON: &str = "application/json";
 const YAML: &str = "application/yaml";
@@ -130,7 +131,7 @@ impl Builder<'_> {
         let api = self.api;
         let custom = api.is_custom();
         let object = match target {
-            Target::Subresource("scale") => self.definitions.builtin(&autoscaling::SCALE),
+            Target::Subresource("scale") => self.definitions.builtin(Scale::builtin()),
             _ => self.kind.object.clone(),
         };
         let gvk = group_version_kind(api.group, api.version, api.kind);
@@ -138,9 +139,9 @@ impl Builder<'_> {
             Verb::List | Verb::Get => None,
             Verb::DeleteCollection if custom => None,
             Verb::Create | Verb::Update => Some((object.clone(), true)),
-            Verb::Patch => Some((self.definitions.builtin(&meta::PATCH), true)),
+            Verb::Patch => Some((self.definitions.builtin(meta("Patch")), true)),
             Verb::Delete | Verb::DeleteCollection => {
-                Some((self.definitions.builtin(&meta::DELETE_OPTIONS), false))
+                Some((self.definitions.builtin(meta("DeleteOptions")), false))
             }
         };
         Operation {
@@ -172,7 +173,7 @@ impl Builder<'_> {
             },
             answer: match verb {
                 Verb::List => self.kind.list.clone(),
-                Verb::Delete | Verb::DeleteCollection => self.definitions.builtin(&meta::STATUS),
+                Verb::Delete | Verb::DeleteCollection => self.definitions.builtin(meta("Status")),
                 _ => object,
             },
         }

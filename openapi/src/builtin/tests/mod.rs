@@ -7,8 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::types::KINDS;
-use super::{BuiltinType, find, object_meta};
+use super::{BuiltinType, find, object_meta, resources};
 use crate::schema::{ListType, MapType};
 
 /// One object, as kube-apiserver returned it in both forms.
@@ -30,7 +29,8 @@ fn recorded() -> Vec<Recorded> {
 }
 
 fn kind(name: &str) -> &'static BuiltinType {
-    KINDS.iter().find(|t| t.kind() == name).unwrap()
+    let mut versions = resources().map(|each| each.api_version());
+    versions.find_map(|api_version| find(api_version, name)).unwrap()
 }
 
 #[test]
