@@ -6,6 +6,7 @@
 
 pub mod codec;
 pub mod field;
+pub mod format;
 pub mod go;
 mod object;
 pub mod options;

@@ -4,7 +4,6 @@
 //! This crate is a part of `autoscaling-apiserver` and makes no promise of a stable API.
 
 pub mod builtin;
-mod cel;
 pub mod crd;
 pub mod definitions;
 pub mod jsonpath;

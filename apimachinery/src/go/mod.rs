@@ -4,9 +4,11 @@ mod duration;
 mod regexp;
 mod text;
 pub mod time;
+mod types;
 mod url;
 
 pub use duration::{format_duration, parse_duration};
-pub use regexp::{check_regex, compile_regex};
+pub use regexp::{Regex, check_regex};
 pub use text::{aggregate, format_float, format_value, is_printable, json, quote};
+pub use types::{MAP_TYPE, SLICE_TYPE, json_kind, type_name};
 pub use url::Url;

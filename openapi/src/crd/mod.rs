@@ -85,7 +85,7 @@ fn unrecognized_formats(crd: &Value) -> BTreeSet<&str> {
     schema_nodes(&crd["spec"])
         .filter(|node| node["type"] == "string")
         .filter_map(|node| node["format"].as_str())
-        .filter(|format| !crate::schema::is_enforced(format))
+        .filter(|format| !apimachinery::format::is_enforced(format))
         .collect()
 }
 

@@ -5,12 +5,12 @@ use std::fmt::Display;
 use std::mem;
 
 use apimachinery::field::{ErrorKind, FieldError, FieldPath, NO_FIELD};
-use apimachinery::go;
+use apimachinery::{format, go};
 use serde_json::{Map, Value};
 
 use super::patterns::Patterns;
 use super::ratchet::{self, OldItems};
-use super::{Additional, Schema, Type, format, number};
+use super::{Additional, Schema, Type, number};
 
 /// How to check values against the nodes of one schema.
 #[derive(Clone, Copy)]

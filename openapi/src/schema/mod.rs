@@ -5,7 +5,6 @@
 
 mod defaults;
 mod embedded;
-mod format;
 mod keywords;
 mod model;
 mod number;
@@ -13,20 +12,18 @@ mod parse;
 mod patterns;
 mod prune;
 mod ratchet;
+pub(crate) mod rules;
 #[cfg(test)]
 pub(crate) mod tests;
 mod unique;
 mod validator;
 mod walk;
 
-pub use crate::cel::Verdict;
-pub use model::{Additional, ListType, MapType, Rule, Schema, Type};
-pub use validator::Validator;
-
-pub(crate) use format::{check_format, is_enforced, parse_duration};
 pub(crate) use keywords::Keywords;
+pub use model::{Additional, ListType, MapType, Rule, Schema, Type};
 pub(crate) use patterns::Patterns;
-pub(crate) use ratchet::{OldItems, Pair};
+pub use rules::Verdict;
+pub use validator::Validator;
 
 /// The fields that every resource has, whatever its schema says.
 pub(crate) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];

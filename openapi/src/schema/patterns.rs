@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use apimachinery::go;
-use regex::Regex;
+use apimachinery::go::Regex;
 
 use super::Schema;
 
@@ -20,7 +19,7 @@ impl Patterns {
 
     /// Whether `pattern` matches somewhere in `text`, or why it doesn't compile.
     pub(super) fn is_match(&self, pattern: &str, text: &str) -> Result<bool, String> {
-        let compile = || go::compile_regex(pattern);
+        let compile = || Regex::new(pattern);
         match self.0.get(pattern) {
             Some(slot) => Ok(slot.get_or_init(compile).as_ref()?.is_match(text)),
             None => Ok(compile()?.is_match(text)),

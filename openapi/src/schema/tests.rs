@@ -93,12 +93,6 @@ fn formats_take_the_recorded_values() {
 }
 
 #[test]
-fn durations_add_up_their_terms() {
-    assert_eq!(parse_duration("1w 2 Days"), Ok(9 * 86_400 * 1_000_000_000));
-    assert_eq!(parse_duration("1y"), Err("unable to parse 1y as duration".into()));
-}
-
-#[test]
 fn a_malformed_schema_is_refused_with_the_place() {
     let error = Schema::parse(&json!({"properties": {"a": {"items": []}}})).unwrap_err();
     assert_eq!(error, "properties: a: items: a schema must be an object");

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use apimachinery::field::{ErrorKind, FieldError, FieldPath, NO_FIELD};
 use serde_json::Value;
 
+use super::rules::{Rules, Verdict};
 use super::{Keywords, Patterns, Schema};
-use crate::cel::{Rules, Verdict};
 
 /// Judges resources by one schema. Patterns and rules are compiled when first needed.
 pub struct Validator {

@@ -4,8 +4,7 @@ use apimachinery::field::{FieldError, FieldPath};
 use apimachinery::go;
 use serde_json::{Value, json};
 
-use crate::cel;
-use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema};
+use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema, rules};
 
 pub(super) fn check(root: &Schema, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut check = Check { patterns: Patterns::of(root), errors: Vec::new() };
@@ -75,7 +74,7 @@ impl Check {
             errors = keywords.check(node, default, None);
         }
         if errors.is_empty() {
-            errors = cel::check_default(node, default, base);
+            errors = rules::check_default(node, default, base);
         }
         self.errors.append(&mut errors);
     }

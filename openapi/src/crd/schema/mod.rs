@@ -12,8 +12,7 @@ use serde_json::Value;
 
 use super::internal::{self, Form};
 use super::json::Json;
-use crate::cel;
-use crate::schema::Schema;
+use crate::schema::{Schema, rules};
 
 const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
@@ -95,17 +94,9 @@ fn rule_faults(
     path: &FieldPath<'_>,
 ) -> Vec<FieldError> {
     let misused: BTreeSet<_> = misused.iter().map(|error| error.field.as_str()).collect();
-    let mut faults = cel::check(schema, &path.to_string());
-    faults.retain(|fault| {
-        let is_from_compiling = match fault.kind {
-            ErrorKind::Invalid => {
-                ![".message", ".fieldPath"].iter().any(|it| fault.field.ends_with(it))
-            }
-            kind => kind == ErrorKind::Internal,
-        };
-        let node = fault.field.rsplit_once("x-kubernetes-validations").unwrap_or_default().0;
-        let is_below_misuse = misused.range(node..).next().is_some_and(|it| it.starts_with(node));
-        !is_from_compiling || is_sound && !is_below_misuse
-    });
-    faults
+    let compiles = |node: &FieldPath<'_>| {
+        let prefix = format!("{node}.");
+        is_sound && !misused.range(&*prefix..).next().is_some_and(|it| it.starts_with(&prefix))
+    };
+    rules::check(schema, path, rules::Scope { compiles: &compiles, limits_cost: false })
 }
