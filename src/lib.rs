@@ -29,11 +29,13 @@ mod kinds;
 mod load;
 mod manifest;
 mod registry;
+mod runtime;
 mod server;
 mod tls;
 
 pub use apimachinery::Verb;
 pub use fixture::{Builder, Error, Fault, Fixture, LoggedRequest};
+pub use server::Profile;
 
 /// A failure that needs only to be told, in one line.
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -15,10 +15,12 @@ mod quantity;
 pub mod selector;
 mod status;
 pub mod time;
+mod user;
 pub mod validation;
 mod verb;
 
 pub use object::Object;
 pub use quantity::Quantity;
 pub use status::{ApiError, Cause, GroupName};
+pub use user::User;
 pub use verb::{Subresource, Verb};

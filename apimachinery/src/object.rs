@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::time::{self, Time};
+
 /// Accessors that never panic, whatever shape the JSON has. What is missing reads as empty.
 pub trait Object {
     /// The value at `path`, or null.
@@ -104,11 +106,11 @@ pub trait Object {
     }
 
     /// Sets a condition. Its transition time moves only when its status does.
-    fn set_condition(&mut self, r#type: &str, holds: bool, reason: &str, message: &str) {
+    fn set_condition(&mut self, r#type: &str, holds: bool, reason: &str, message: &str, now: Time) {
         let status = if holds { "True" } else { "False" };
         let since = match self.condition(r#type) {
             Some(old) if old["status"] == status => old["lastTransitionTime"].clone(),
-            _ => super::time::now().into(),
+            _ => time::format(now).into(),
         };
         let condition = serde_json::json!({
             "type": r#type, "status": status, "lastTransitionTime": since,

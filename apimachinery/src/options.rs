@@ -44,16 +44,15 @@ impl Query {
         self.get(key).map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
-    /// Refuses a `timeout` that is no duration. No request here takes long enough to need one.
-    pub fn check_timeout(&self) -> Result<(), ApiError> {
-        match self.text("timeout") {
-            "" => Ok(()),
-            text => parse_duration(text).map(drop).map_err(|why| {
-                ApiError::bad_request(format!(
-                    "invalid timeout specified in the request URL - {why}"
-                ))
-            }),
-        }
+    /// How long the client will wait, if it says so. As upstream, zero or less says nothing.
+    pub fn timeout(&self) -> Result<Option<Duration>, ApiError> {
+        let Some(text) = self.get("timeout").filter(|text| !text.is_empty()) else {
+            return Ok(None);
+        };
+        let nanoseconds = parse_duration(text).map_err(|why| {
+            ApiError::bad_request(format!("invalid timeout specified in the request URL - {why}"))
+        })?;
+        Ok((nanoseconds > 0).then(|| Duration::from_nanos(nanoseconds.unsigned_abs())))
     }
 
     fn integer(&self, key: &str) -> Result<Option<i64>, ApiError> {
@@ -115,7 +114,7 @@ pub enum WriteSort {
     Apply,
 }
 
-/// The options of a create, an update or a patch.
+/// The options of any write. A delete heeds only `dry_run`.
 #[derive(Clone, Debug, Default)]
 pub struct WriteOptions {
     pub dry_run: bool,
@@ -213,6 +212,10 @@ impl SentDeleteOptions {
         })
     }
 
+    pub fn is_dry_run(&self) -> bool {
+        !self.dry_run.is_empty()
+    }
+
     pub fn check(&self) -> Result<DeleteOptions, ApiError> {
         let mut errors = Vec::new();
         let policy = self.propagation_policy.as_deref();
@@ -233,15 +236,13 @@ impl SentDeleteOptions {
         };
         errors.extend(dry_run_error(&self.dry_run));
         check("DeleteOptions", &errors)?;
-        let (dry_run, preconditions) = (!self.dry_run.is_empty(), self.preconditions.clone());
-        Ok(DeleteOptions { dry_run, preconditions, propagation })
+        Ok(DeleteOptions { preconditions: self.preconditions.clone(), propagation })
     }
 }
 
-/// The options of a delete.
+/// The options that only a delete has.
 #[derive(Clone, Debug, Default)]
 pub struct DeleteOptions {
-    pub dry_run: bool,
     pub preconditions: Preconditions,
     /// Without one, the object's own finalizers decide.
     pub propagation: Option<Propagation>,

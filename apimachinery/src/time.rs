@@ -2,22 +2,25 @@
 
 use chrono::{DateTime, SecondsFormat, Utc};
 
-/// The present, as Kubernetes writes it.
-pub fn now() -> String {
-    Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true)
+/// A moment. Whoever needs the present is given it, from the server's clock.
+pub type Time = DateTime<Utc>;
+
+/// A moment as Kubernetes writes it.
+pub fn format(time: Time) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
 /// How long ago `timestamp` was, as in kubectl's AGE column.
-pub fn age(timestamp: &str) -> String {
+pub fn age(timestamp: &str, now: Time) -> String {
     if timestamp.is_empty() {
         return "<unknown>".into();
     }
     let Ok(then) = DateTime::parse_from_rfc3339(timestamp) else { return "<invalid>".into() };
-    abbreviate(Utc::now().signed_duration_since(then).num_seconds())
+    abbreviate(now.signed_duration_since(then).num_seconds())
 }
 
 /// Two or three significant digits, in at most two units.
-fn abbreviate(seconds: i64) -> String {
+pub fn abbreviate(seconds: i64) -> String {
     let (minutes, hours, days) = (seconds / 60, seconds / 3600, seconds / 86400);
     let pair = |large: i64, unit: char, small: i64, subunit: char| match small {
         0 => format!("{large}{unit}"),

@@ -1,54 +1,25 @@
-//! What OpenShift's operator and the providers check in their webhooks.
+//! Kubernetes' own admission plugins, a file each. A profile lists those that it runs.
 
-mod cluster_autoscaler;
-mod gcp_pool;
-pub mod machine_autoscaler;
+mod built_in_groups;
+mod definition_lifecycle;
+mod namespace_lifecycle;
 
-use apimachinery::go::aggregate;
-use apimachinery::{ApiError, Cause, Object};
+use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
-use crate::catalog::Resource;
+pub use self::built_in_groups::BuiltInGroups;
+pub use self::definition_lifecycle::DefinitionLifecycle;
+pub use self::namespace_lifecycle::NamespaceLifecycle;
+use crate::registry::Attributes;
 
-/// A broken rule: the field, for `validate` to point at, and the webhook's words.
-type Fault = (String, String);
-
-/// Checks an object that its schema has accepted.
-pub fn admit(
-    resource: &Resource,
-    new: &Value,
-    old: Option<&Value>,
-    warnings: &mut Vec<String>,
-) -> Result<(), ApiError> {
-    // An object that was stored while the rules were off must still be able to lose its finalizers.
-    if old.is_some_and(|old| old.is_deleting() && old["spec"] == new["spec"]) {
-        return Ok(());
-    }
-    let faults = match (resource.group.as_str(), resource.kind.as_str()) {
-        ("autoscaling.openshift.io", "MachineAutoscaler") => machine_autoscaler::faults(new),
-        ("autoscaling.openshift.io", "ClusterAutoscaler") => {
-            cluster_autoscaler::faults(new, warnings)
-        }
-        ("infrastructure.cluster.x-k8s.io", "GCPManagedMachinePool") => {
-            return gcp_pool::check(resource, new, old)
-                .map_err(|error| error.with_prefix(&denial("vgcpmanagedmachinepool.kb.io")));
-        }
-        _ => Vec::new(),
-    };
-    if faults.is_empty() {
-        return Ok(());
-    }
-    let messages: Vec<_> = faults.iter().map(|(_, message)| message.clone()).collect();
-    let causes = faults.into_iter().map(|(field, message)| Cause {
-        reason: "FieldValueInvalid",
-        message,
-        field,
-    });
-    let webhook = resource.group_resource().to_string();
-    Err(ApiError::new(403, denial(&webhook) + &aggregate(&messages))
-        .with_unsent_causes(causes.collect()))
-}
-
-fn denial(webhook: &str) -> String {
-    format!("admission webhook \"{webhook}\" denied the request: ")
+/// A plugin's refusal, which names the object as well as it can.
+fn forbidden(
+    attributes: &Attributes,
+    new: Option<&Value>,
+    why: impl std::fmt::Display,
+) -> ApiError {
+    let target = &attributes.request.target;
+    let own = new.into_iter().flat_map(|new| [new.name(), new.text(&["metadata", "generateName"])]);
+    let name = [&*target.name].into_iter().chain(own).find(|name| !name.is_empty());
+    ApiError::forbidden(target.resource.group_resource(), name.unwrap_or_default(), why)
 }

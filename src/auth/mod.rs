@@ -8,12 +8,12 @@ mod review;
 #[cfg(test)]
 mod tests;
 mod token;
-mod user;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, future, io};
 
+pub use apimachinery::User;
 use hyper::HeaderMap;
 
 pub use self::attributes::{Attributes, ResourceAttributes};
@@ -22,7 +22,6 @@ pub use self::certificate::Peer;
 use self::front_proxy::FrontProxy;
 use self::review::Reviews;
 use self::token::Tokens;
-pub use self::user::User;
 use crate::cluster;
 
 /// The sources of identity. With none, the server is open.

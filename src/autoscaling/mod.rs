@@ -1,3 +1,8 @@
 //! The domain: what autoscalers and node pools mean, beyond being stored.
 
+pub mod admission;
+pub mod bundled;
 pub mod tanzu;
+
+/// Where OpenShift keeps its node pools and their autoscalers.
+pub const NAMESPACE: &str = "openshift-machine-api";

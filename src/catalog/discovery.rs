@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use apimachinery::{Object, Subresource, Verb};
+use apimachinery::{Object, Verb};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
@@ -92,25 +92,25 @@ fn legacy_entries(catalog: &Catalog, resource: &Resource) -> Vec<Value> {
     // Upstream looks for a custom kind's storage version only among those that it serves.
     let (group, stored_as) = split_api_version(&resource.storage.api_version);
     let is_hidden = resource.is_custom() && catalog.find(group, stored_as, plural).is_none();
-    if !resource.is_review() && !is_hidden {
+    if !resource.is_action() && !is_hidden {
         main.set(
             &["storageVersionHash"],
             storage_version_hash(&resource.storage.api_version, kind),
         );
     }
-    let parts = resource.subresources.iter().map(|&part| {
-        let name = format!("{plural}/{}", part.as_str());
+    let subresources = resource.subresources.iter().map(|subresource| {
+        let name = format!("{plural}/{}", subresource.name.as_str());
         let mut entry =
             json!({"name": name, "singularName": "", "namespaced": namespaced, "kind": kind});
-        entry.set(&["verbs"], verb_names(part.verbs()));
-        if part == Subresource::Scale {
+        entry.set(&["verbs"], verb_names(subresource.name.verbs()));
+        if let Some(body) = &subresource.body {
             for field in ["group", "version", "kind"] {
-                entry.copy_from(&scale_kind(), &[field]);
+                entry.copy_from(&qualified_kind(body), &[field]);
             }
         }
         entry
     });
-    [main].into_iter().chain(parts).collect()
+    [main].into_iter().chain(subresources).collect()
 }
 
 /// `/api` (the core group) or `/apis` (the others), with every resource in one answer.
@@ -137,15 +137,15 @@ fn aggregated_entry(resource: &Resource) -> Value {
     let (group, version) =
         if resource.is_custom() { (&*resource.group, &*resource.version) } else { ("", "") };
     let kind = json!({"group": group, "version": version, "kind": resource.kind});
-    let parts = resource.subresources.iter().map(|&part| {
-        let kind = if part == Subresource::Scale { scale_kind() } else { kind.clone() };
-        json!({"subresource": part.as_str(), "responseKind": kind, "verbs": verb_names(part.verbs())})
+    let subresources = resource.subresources.iter().map(|subresource| {
+        let kind = subresource.body.as_deref().map_or_else(|| kind.clone(), qualified_kind);
+        json!({"subresource": subresource.name.as_str(), "responseKind": kind, "verbs": verb_names(subresource.name.verbs())})
     });
     let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
     let mut entry = json!({
         "resource": resource.plural, "responseKind": kind, "scope": scope, "singularResource": resource.singular,
     });
-    entry.set_list(&["subresources"], parts.collect());
+    entry.set_list(&["subresources"], subresources.collect());
     add_verbs_and_aliases(&mut entry, resource);
     entry
 }
@@ -156,8 +156,8 @@ fn add_verbs_and_aliases(entry: &mut Value, resource: &Resource) {
     entry.set_list(&["categories"], resource.categories.clone());
 }
 
-fn scale_kind() -> Value {
-    json!({"group": "autoscaling", "version": "v1", "kind": "Scale"})
+fn qualified_kind(resource: &Resource) -> Value {
+    json!({"group": resource.group, "version": resource.version, "kind": resource.kind})
 }
 
 pub(super) fn verb_names(verbs: &[Verb]) -> Vec<&'static str> {

@@ -8,9 +8,8 @@ use openapi::publish::{self, Api};
 use serde_json::{Value, json};
 
 use super::discovery::verb_names;
-use super::{Catalog, Resource};
+use super::{Catalog, ObjectSchema, Resource};
 use crate::fingerprint::fingerprint;
-use crate::kinds::Shape;
 
 /// The documents of one catalog.
 pub struct Documents {
@@ -95,6 +94,7 @@ fn hash_of(resources: &[Arc<Resource>]) -> String {
     let mut inputs = String::from(env!("CARGO_PKG_VERSION"));
     for resource in resources {
         let Resource { plural, kind, list_kind, namespaced, subresources, verbs, .. } = &**resource;
+        let subresources: Vec<_> = subresources.iter().map(|each| each.name).collect();
         let custom =
             resource.custom().map(|custom| (&custom.selectable_fields, custom.served.hash()));
         inputs +=
@@ -109,9 +109,10 @@ fn describe<'a>(
 ) -> Value {
     let owned: Vec<_> = resources
         .map(|resource| {
-            let parts: Vec<_> = resource.subresources.iter().map(|part| part.as_str()).collect();
+            let subresources: Vec<_> =
+                resource.subresources.iter().map(|each| each.name.as_str()).collect();
             let schema = resource.custom().map(|custom| custom.served.source()).unwrap_or_default();
-            (resource, verb_names(resource.verbs), parts, schema)
+            (resource, verb_names(resource.verbs), subresources, schema)
         })
         .collect();
     let apis = owned.iter().map(|(resource, verbs, subresources, schema)| Api {
@@ -124,9 +125,9 @@ fn describe<'a>(
         verbs,
         subresources,
         selectable_fields: resource.custom().map_or(&[], |custom| &custom.selectable_fields),
-        shape: match resource.shape() {
-            Shape::Builtin(r#type) => publish::Shape::Builtin(r#type),
-            Shape::Custom(_) => publish::Shape::Custom(schema),
+        shape: match resource.schema {
+            ObjectSchema::Builtin(r#type) => publish::Shape::Builtin(r#type),
+            ObjectSchema::Custom(_) => publish::Shape::Custom(schema),
         },
     });
     publish(&apis.collect::<Vec<_>>())

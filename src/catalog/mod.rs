@@ -1,23 +1,29 @@
-//! Which resources exist. A catalog never changes: a change to a CRD makes a new one.
+//! Which resources exist, and the traits through which they differ. A catalog never changes: a
+//! change to a CRD makes a new one.
 
 mod definition;
 pub mod discovery;
 pub mod documents;
+mod request;
 mod resource;
+mod schema;
+mod strategy;
+mod table;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-pub use self::definition::Definition;
-pub use self::resource::Resource;
-use crate::kinds;
-
-static BUILT_IN: LazyLock<Vec<Arc<Resource>>> =
-    LazyLock::new(|| kinds::built_in().into_iter().map(Arc::new).collect());
+pub use self::definition::{Definition, Generation, Names};
+pub use self::request::{Request, Source, Target, Warnings};
+pub use self::resource::{Origin, Resource, ServedSubresource, Storage};
+pub use self::schema::{CustomSchema, ObjectSchema, VersionSchema};
+pub use self::strategy::{Conversion, Strategy, Version, View, value_at_label};
+pub use self::table::{Column, age_cell};
 
 /// The resources at one revision.
 #[derive(Clone, Default)]
 pub struct Catalog {
+    built_in: Arc<[Arc<Resource>]>,
     /// By group, then by plural.
     definitions: imbl::OrdMap<String, BTreeMap<String, Arc<Definition>>>,
     /// The groups that clients see, where that is not all of them.
@@ -25,8 +31,12 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(exposed: Option<Arc<[String]>>) -> Self {
-        Self { exposed, ..Self::default() }
+    pub fn new(built_in: Arc<[Arc<Resource>]>, exposed: Option<Arc<[String]>>) -> Self {
+        Self { built_in, exposed, ..Self::default() }
+    }
+
+    pub fn is_built_in(&self, group: &str) -> bool {
+        self.built_in.iter().any(|resource| resource.group == group)
     }
 
     /// Sets or removes the definition of that name, such as `machinesets.machine.openshift.io`.
@@ -61,14 +71,15 @@ impl Catalog {
 
     /// Everything that clients can reach, with the resources of a group next to each other.
     pub fn served(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        let custom = self.definitions().flat_map(|definition| definition.served());
-        BUILT_IN.iter().chain(custom).filter(|resource| self.exposes(&resource.group))
+        let custom = self.definitions().flat_map(|definition| definition.served.as_slice());
+        self.built_in.iter().chain(custom).filter(|resource| self.exposes(&resource.group))
     }
 
     /// What clients can reach in one group.
     pub fn served_in<'a>(&'a self, group: &str) -> impl Iterator<Item = &'a Arc<Resource>> {
-        let custom = self.definitions_in(group).flat_map(|definition| definition.served());
-        let all = BUILT_IN.iter().filter(move |resource| resource.group == group).chain(custom);
+        let custom = self.definitions_in(group).flat_map(|definition| definition.served.as_slice());
+        let all =
+            self.built_in.iter().filter(move |resource| resource.group == group).chain(custom);
         self.exposes(group).then_some(all).into_iter().flatten()
     }
 
@@ -83,7 +94,8 @@ impl Catalog {
 
     /// One resource for each place in the store, in its stored version, served or not.
     pub fn stored(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        let built_in = BUILT_IN.iter().filter(|each| each.is_stored_version() && !each.is_review());
+        let built_in =
+            self.built_in.iter().filter(|each| each.is_stored_version() && !each.is_action());
         built_in.chain(self.definitions().map(|definition| &definition.stored))
     }
 
@@ -93,7 +105,7 @@ impl Catalog {
         let (group, plural) = (parts.next()?, parts.next()?);
         match self.definitions.get(group) {
             Some(members) => members.get(plural).map(|definition| &definition.stored),
-            None => BUILT_IN.iter().find(|each| key.starts_with(&each.storage.prefix)),
+            None => self.built_in.iter().find(|each| key.starts_with(&each.storage.prefix)),
         }
     }
 
@@ -103,7 +115,7 @@ impl Catalog {
             return Some(resource.clone());
         }
         let definition = self.definitions.get(&resource.group)?.get(&resource.plural)?;
-        let mut versions = definition.served().iter().chain([&definition.stored]);
+        let mut versions = definition.served.iter().chain([&definition.stored]);
         versions.find(|each| each.version == resource.version).cloned()
     }
 }

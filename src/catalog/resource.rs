@@ -3,14 +3,11 @@
 use std::sync::Arc;
 
 use apimachinery::{GroupName, Subresource, Verb};
-use openapi::builtin::BuiltinType;
 use serde_json::{Value, json};
 use storage::Revision;
 use tokio_util::sync::CancellationToken;
 
-use crate::kinds::custom::Custom;
-use crate::kinds::scale::ScalePaths;
-use crate::kinds::{Shape, Strategy};
+use super::{Conversion, CustomSchema, ObjectSchema, Strategy, Version, View};
 
 /// Where and how the objects of a resource are kept.
 #[derive(Clone)]
@@ -31,14 +28,24 @@ pub struct Origin {
     /// Cancelled when the CRD's spec changes or the CRD goes.
     pub retired: CancellationToken,
     pub deprecation: Option<String>,
-    /// This version can be had only through a conversion webhook.
-    pub needs_webhook: bool,
+    /// The definition lists this version among those that objects may be stored in.
+    pub was_stored: bool,
 }
 
+/// One subresource of one resource.
 #[derive(Clone)]
-pub enum Behaviour {
-    Builtin(&'static BuiltinType, Arc<dyn Strategy>),
-    Custom(Arc<Custom>),
+pub struct ServedSubresource {
+    pub name: Subresource,
+    /// The kind of its bodies, where that is not the parent's.
+    pub body: Option<Arc<Resource>>,
+    pub view: Option<Arc<dyn View>>,
+}
+
+impl From<Subresource> for ServedSubresource {
+    /// It takes the whole object, and the parent's strategy says which fields a write may change.
+    fn from(name: Subresource) -> Self {
+        Self { name, body: None, view: None }
+    }
 }
 
 /// One kind in one version: its names, its verbs and its strategy.
@@ -55,9 +62,11 @@ pub struct Resource {
     pub categories: Vec<String>,
     pub namespaced: bool,
     pub verbs: &'static [Verb],
-    pub subresources: Vec<Subresource>,
+    pub subresources: Vec<ServedSubresource>,
     pub storage: Storage,
-    pub behaviour: Behaviour,
+    pub schema: ObjectSchema,
+    pub strategy: Arc<dyn Strategy>,
+    pub conversion: Arc<dyn Conversion>,
     pub definition: Option<Origin>,
 }
 
@@ -88,29 +97,17 @@ impl Resource {
             verbs: &[Create, Delete, DeleteCollection, Get, List, Patch, Update, Watch],
             subresources: Vec::new(),
             storage: Storage { prefix, api_version: api_version.into(), schema_revision: 0 },
-            behaviour: Behaviour::Builtin(r#type, Arc::new(strategy)),
+            schema: ObjectSchema::Builtin(r#type),
+            strategy: Arc::new(strategy),
+            conversion: Arc::new(|_: &mut Value, _: Version| {}),
             definition: None,
         }
     }
 
-    pub fn strategy(&self) -> &dyn Strategy {
-        match &self.behaviour {
-            Behaviour::Builtin(_, strategy) => &**strategy,
-            Behaviour::Custom(custom) => &**custom,
-        }
-    }
-
-    pub fn shape(&self) -> Shape<'_> {
-        match &self.behaviour {
-            Behaviour::Builtin(r#type, _) => Shape::Builtin(r#type),
-            Behaviour::Custom(custom) => Shape::Custom(&custom.served),
-        }
-    }
-
-    pub fn custom(&self) -> Option<&Custom> {
-        match &self.behaviour {
-            Behaviour::Builtin(..) => None,
-            Behaviour::Custom(custom) => Some(custom),
+    pub fn custom(&self) -> Option<&CustomSchema> {
+        match &self.schema {
+            ObjectSchema::Builtin(_) => None,
+            ObjectSchema::Custom(custom) => Some(custom),
         }
     }
 
@@ -118,11 +115,12 @@ impl Resource {
         self.custom().is_some()
     }
 
-    pub fn scale(&self) -> Option<&ScalePaths> {
-        self.custom()?.scale.as_ref()
+    pub fn subresource(&self, name: &str) -> Option<&ServedSubresource> {
+        self.subresources.iter().find(|each| each.name.as_str() == name)
     }
 
-    pub fn is_review(&self) -> bool {
+    /// Whether it only answers creates, and stores nothing.
+    pub fn is_action(&self) -> bool {
         self.verbs == [Verb::Create]
     }
 
@@ -142,7 +140,7 @@ impl Resource {
     /// The object that a create starts from.
     pub fn empty_object(&self) -> Value {
         let mut object = json!({"apiVersion": self.api_version, "kind": self.kind});
-        if let Shape::Builtin(r#type) = self.shape() {
+        if let ObjectSchema::Builtin(r#type) = self.schema {
             // Gains the fields that Go always writes. There is nothing in it to refuse.
             let _ = r#type.normalize(&mut object);
         }

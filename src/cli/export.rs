@@ -11,9 +11,10 @@ use apimachinery::options::ListOptions;
 use serde_json::Value;
 use storage::Location;
 
-use super::flags::{StoreFlags, holds_store};
+use super::flags::{ProfileFlag, StoreFlags, holds_store};
+use crate::catalog::Target;
 use crate::cluster::Client;
-use crate::registry::Target;
+use crate::server::{Config, Profile};
 use crate::{BoxError, server};
 
 /// The first and the last line, by which `import` can tell that an export was cut short.
@@ -35,6 +36,8 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     store: StoreFlags,
+    #[command(flatten)]
+    profile: ProfileFlag,
 }
 
 pub async fn run(mut args: Args) -> Result<ExitCode, BoxError> {
@@ -80,7 +83,7 @@ async fn export(args: Args, out: impl Write) -> Result<usize, BoxError> {
     match (args.server, args.kubeconfig) {
         (Some(url), _) => from_server(&Client::anonymous(&url)?, write).await?,
         (_, Some(path)) => from_server(&Client::from_kubeconfig(&path)?, write).await?,
-        _ => from_store(args.store.location()?, write).await?,
+        _ => from_store(args.store.location()?, args.profile.profile, write).await?,
     }
     // A store that has ever been served holds namespaces or definitions.
     if count == 0 {
@@ -92,6 +95,7 @@ async fn export(args: Args, out: impl Write) -> Result<usize, BoxError> {
 
 async fn from_store(
     location: Location,
+    profile: Profile,
     mut write: impl FnMut(&Value) -> Result<(), String>,
 ) -> Result<(), BoxError> {
     // Opening would make an empty store there, and its export would look like a backup.
@@ -100,7 +104,8 @@ async fn from_store(
     {
         return Err(format!("there is no data in {}", directory.display()).into());
     }
-    let registry = server::open_registry(location, false).await?;
+    let registry =
+        server::open_registry(&Config { profile, location, ..Config::default() }).await?;
     let options = ListOptions {
         resource_version: registry.store().revision().to_string(),
         exact: Some(true),

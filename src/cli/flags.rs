@@ -8,7 +8,7 @@ use storage::Location;
 
 use super::logging;
 use crate::controllers::Operator;
-use crate::server::{Config, Tls};
+use crate::server::{Config, Profile, Tls};
 use crate::{BoxError, manifest};
 
 const DEFAULT_DATA_DIR: &str = "./autoscaling-data";
@@ -64,9 +64,19 @@ pub fn holds_store(directory: &Path) -> bool {
     ["STORE", "sled"].iter().any(|name| directory.join(name).exists())
 }
 
+/// The profile, for every subcommand that has one.
+#[derive(clap::Args)]
+pub struct ProfileFlag {
+    /// What sort of server to be
+    #[arg(long, value_enum, default_value_t)]
+    pub profile: Profile,
+}
+
 /// The flags of both `serve` and `run`.
 #[derive(clap::Args)]
 pub struct ServerFlags {
+    #[command(flatten)]
+    profile: ProfileFlag,
     /// The address to listen on; port 0 picks a free one [default: 127.0.0.1:8080, or a free port under `run`]
     #[arg(long, value_name = "HOST:PORT", value_parser = parse_address)]
     listen: Option<SocketAddr>,
@@ -126,6 +136,7 @@ impl ServerFlags {
         };
         let files = self.tls_cert_file.clone().zip(self.tls_private_key_file.clone());
         Ok(Config {
+            profile: self.profile.profile,
             listen: self.listen.unwrap_or(SocketAddr::new(defaults.listen.ip(), default_port)),
             documents: manifest::read(&self.load).into_iter().collect::<Result<_, _>>()?,
             operator: (!self.no_operator).then_some(operator),

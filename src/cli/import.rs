@@ -11,11 +11,12 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use storage::{Limits, Location, Snapshot, Write};
 
 use super::export::{HEADER, TRAILER};
-use super::flags::{StoreFlags, holds_store};
+use super::flags::{ProfileFlag, StoreFlags, holds_store};
 use crate::kinds::definition;
 use crate::load::{self, Mode};
 use crate::manifest::{self, Document, ReadError, Text};
 use crate::registry::{Store, Stored};
+use crate::server::Config;
 use crate::{BoxError, server};
 
 /// Enough writes at once to fill a group commit.
@@ -27,6 +28,8 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     store: StoreFlags,
+    #[command(flatten)]
+    profile: ProfileFlag,
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
@@ -35,10 +38,12 @@ pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
     let documents = read(&args.file)?;
 
     // Everything goes into memory first, so that a bad file leaves the real store empty.
-    let rehearsal = server::open_registry(Location::Memory, false).await?;
+    let profile = args.profile.profile;
+    let rehearsal =
+        server::open_registry(&Config { profile, operator: None, ..Config::default() }).await?;
     let (foundations, others) = documents.into_iter().partition(load::is_foundation);
     let mut count = load::strictly(&rehearsal, foundations, Mode::Import).await?;
-    rehearsal.seed().await?;
+    profile.bootstrap(&rehearsal).await?;
     count += load::strictly(&rehearsal, others, Mode::Import).await?;
 
     match location {

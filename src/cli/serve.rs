@@ -10,7 +10,7 @@ use storage::Location;
 use super::flags::{ServerFlags, StoreFlags};
 use super::logging::Level;
 use super::unix::{Signals, raise_file_limit};
-use crate::server::{Config, Server, Tls, write_private};
+use crate::server::{Config, Profile, Server, Tls, write_private};
 use crate::{BoxError, cluster};
 
 /// How long requests in flight get to finish when the server stops.
@@ -112,7 +112,13 @@ fn configure(args: Args) -> Result<Config, BoxError> {
     }
     if in_a_cluster {
         let groups = args.groups.unwrap_or_else(|| CLUSTER_GROUPS.map(String::from).into());
-        if let Some(group) = groups.iter().find(|group| crate::kinds::is_built_in_group(group)) {
+        if config.profile != Profile::Autoscaling {
+            return Err("only --profile autoscaling can serve in a cluster".into());
+        }
+        let kinds = config.profile.kinds();
+        if let Some(group) =
+            groups.iter().find(|group| kinds.iter().any(|kind| kind.resource.group == **group))
+        {
             return Err(format!("--groups: {group:?} is the cluster's own").into());
         }
         config.groups = Some(groups);

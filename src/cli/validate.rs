@@ -8,13 +8,14 @@ use std::process::ExitCode;
 use apimachinery::Object;
 use apimachinery::go::quote;
 use futures_util::StreamExt;
-use storage::Location;
 
+use super::flags::ProfileFlag;
 use super::{count, one_line, tell};
 use crate::catalog::{Catalog, Resource, split_api_version};
-use crate::controllers::is_supported_target;
+use crate::controllers::{Operator, is_supported_target};
 use crate::load::{self, Fate, Mode, Outcome};
 use crate::manifest::{self, Document};
+use crate::server::Config;
 use crate::{BoxError, server};
 
 const OUR_GROUP: &str = "autoscaling.openshift.io";
@@ -32,6 +33,8 @@ pub struct Args {
     /// Take a GCPManagedMachinePool or an AutoscalingGroup for a supported target
     #[arg(long)]
     extra_scale_targets: bool,
+    #[command(flatten)]
+    profile: ProfileFlag,
 }
 
 /// Findings as their file, their line and the rest, so that they sort into reading order.
@@ -44,8 +47,10 @@ struct Report {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
-    let registry = server::open_registry(Location::Memory, !args.no_operator).await?;
-    registry.seed().await?;
+    let (profile, operator) = (args.profile.profile, (!args.no_operator).then(Operator::default));
+    let registry =
+        server::open_registry(&Config { profile, operator, ..Config::default() }).await?;
+    profile.bootstrap(&registry).await?;
     let mut report = Report::default();
     let mut documents = Vec::new();
     for read in manifest::read(&args.paths) {
@@ -177,7 +182,7 @@ impl Report {
 }
 
 fn unknown_fields(resource: &Resource, document: &Document) -> Vec<String> {
-    resource.shape().coerce(&mut document.value.clone()).unwrap_or_default()
+    resource.schema.coerce(&mut document.value.clone()).unwrap_or_default()
 }
 
 /// The fault in a document that is meant for a served kind but doesn't name it rightly.
@@ -201,7 +206,7 @@ fn misspelling(catalog: &Catalog, document: &Document) -> Option<(&'static str, 
         ));
     }
     let kinds = || {
-        let served = catalog.served_in(group).filter(|each| !each.is_review());
+        let served = catalog.served_in(group).filter(|each| !each.is_action());
         served.map(|each| each.kind.as_str())
     };
     let near = match kinds().find(|each| each.eq_ignore_ascii_case(kind)) {

@@ -12,8 +12,9 @@ use storage::Revision;
 use super::events::{Note, Recorder};
 use super::scale_target::{self, TargetKind};
 use super::{Commit, Job, Queue};
-use crate::admission::machine_autoscaler::{faults, limits};
-use crate::registry::{Entry, Registry, Target, name_in_key};
+use crate::autoscaling::admission::machine_autoscaler::{faults, limits};
+use crate::catalog::Target;
+use crate::registry::{Entry, Registry, name_in_key};
 
 const PREFIX: &str = "autoscaling.openshift.io/machineautoscalers/";
 const FINALIZER: &str = "machinetarget.autoscaling.openshift.io";
@@ -211,7 +212,9 @@ impl<'a> Autoscalers<'a> {
     /// Records the spec's target in the status.
     async fn note_target(&self, this: &Target, mut autoscaler: Value) -> Result<Value, ApiError> {
         autoscaler.set(LAST_TARGET, autoscaler.at(TARGET).clone());
-        self.registry.replace(MANAGER, &this.clone().part(Subresource::Status), autoscaler).await
+        self.registry
+            .replace(MANAGER, &this.clone().subresource(Subresource::Status), autoscaler)
+            .await
     }
 
     async fn finalize(&self, this: &Target, mut autoscaler: Value) -> Result<(), ApiError> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::namespaces::members;
 use super::{Commit, Job, Queue};
-use crate::kinds::definition::{CLEANUP_FINALIZER, PREFIX};
+use crate::kinds::definition::{CLEANUP_FINALIZER, PREFIX, names};
 use crate::registry::Registry;
 
 const TERMINATING: &str = "Terminating";
@@ -30,24 +30,26 @@ pub fn observe(registry: &Registry, commit: &Commit, queue: &mut Queue) {
 /// Takes one step. The commits of that step bring the job back for the next.
 pub async fn reconcile(registry: &Registry, name: &str) -> Result<(), ApiError> {
     let Some(definition) = registry.catalog().definition(name).cloned() else {
-        return registry.restore_bundled(name).await;
+        return crate::autoscaling::bundled::restore(registry, name).await;
     };
     if !definition.is_terminating() {
-        return registry.accept_names(name).await;
+        return names::accept(registry, name).await;
     }
-    let Some(target) = registry.definition_target(name) else { return Ok(()) };
+    let Some(target) = registry.target_of(&[PREFIX, name].concat()) else { return Ok(()) };
     let held = |object: &Value| object.is_deleting() && object.has_finalizer(CLEANUP_FINALIZER);
     let Some(mut object) = registry.peek(&target).filter(held) else { return Ok(()) };
-    let status = target.part(Subresource::Status);
+    let status = target.subresource(Subresource::Status);
 
     let remaining = members(registry, &definition.stored, "");
     if object.condition(TERMINATING).is_none_or(|condition| condition["reason"] != IN_PROGRESS) {
         let message = "CustomResource deletion is in progress";
-        object.set_condition(TERMINATING, true, IN_PROGRESS, message);
+        object.set_condition(TERMINATING, true, IN_PROGRESS, message, registry.clock.now());
     } else if !remaining.is_empty() {
         let untouched = remaining.into_iter().filter(|(_, deleting)| !deleting);
         let targets = untouched.map(|(target, _)| target).collect();
-        return registry.delete_all(targets, &DeleteOptions::default()).await;
+        return registry
+            .delete_all(&registry.request("", &status), targets, &DeleteOptions::default())
+            .await;
     } else {
         let (reason, message) = match object.condition("Established") {
             Some(condition) if condition["status"] == "True" => {
@@ -55,7 +57,7 @@ pub async fn reconcile(registry: &Registry, name: &str) -> Result<(), ApiError> 
             }
             _ => ("NeverEstablished", "resource was never established"),
         };
-        object.set_condition(TERMINATING, false, reason, message);
+        object.set_condition(TERMINATING, false, reason, message, registry.clock.now());
         object.set_finalizer(CLEANUP_FINALIZER, false);
     }
     registry.replace("kube-apiserver", &status, object).await.map(drop)

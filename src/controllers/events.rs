@@ -34,7 +34,7 @@ pub async fn expire(registry: &Registry, key: &str, revision: Revision) -> Resul
     let Some(target) = registry.target_of(key).filter(|_| unchanged) else { return Ok(()) };
     let preconditions = Preconditions { uid: None, resource_version: Some(revision.to_string()) };
     let options = DeleteOptions { preconditions, ..DeleteOptions::default() };
-    registry.delete(&target, &options).await.map(drop)
+    registry.delete(&registry.request("", &target), &options).await.map(drop)
 }
 
 /// Records Events here, or in the cluster if there is one.
@@ -60,7 +60,7 @@ impl Recorder<'_> {
         let suffix = fingerprint([about.uid(), note.reason, note.message].join("\n").as_bytes());
         let prefix = about.name()[..about.name().floor_char_boundary(MAX_NAME_PREFIX)]
             .trim_end_matches(['.', '-']);
-        let now = time::now();
+        let now = time::format(self.registry.clock.now());
         let event = json!({
             "apiVersion": "v1", "kind": "Event",
             "metadata": {"name": format!("{prefix}.{suffix}"), "namespace": about.namespace()},
@@ -85,7 +85,9 @@ impl Recorder<'_> {
         let key = format!("{PREFIX}{}/{}", event.namespace(), event.name());
         let Some(target) = self.registry.target_of(&key) else { return Ok(()) };
         match self.registry.peek(&target) {
-            Some(first) => self.registry.merge(manager, &target, repeat(&first)).await.map(drop),
+            Some(first) => {
+                self.registry.merge(manager, &target, repeat(&first, &event)).await.map(drop)
+            }
             None => self.registry.create(manager, &target, event).await.map(drop),
         }
     }
@@ -95,11 +97,11 @@ async fn send(client: &cluster::Client, event: Value) -> Result<Value, cluster::
     let collection = format!("/api/v1/namespaces/{}/events", event.namespace());
     let path = format!("{collection}/{}", event.name());
     match client.get(&path).await? {
-        Some(first) => client.merge_patch(&path, &repeat(&first)).await,
+        Some(first) => client.merge_patch(&path, &repeat(&first, &event)).await,
         None => client.create(&collection, &event).await,
     }
 }
 
-fn repeat(event: &Value) -> Value {
-    json!({"count": event["count"].as_i64().unwrap_or(1).saturating_add(1), "lastTimestamp": time::now()})
+fn repeat(first: &Value, again: &Value) -> Value {
+    json!({"count": first["count"].as_i64().unwrap_or(1).saturating_add(1), "lastTimestamp": again["lastTimestamp"]})
 }

@@ -12,10 +12,9 @@ use serde_json::{Value, json};
 use storage::Revision;
 
 use super::{Commit, Job, MANAGER, Queue, events};
+use crate::catalog::Target;
 use crate::kinds::definition;
-use crate::registry::{
-    CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry, Target,
-};
+use crate::registry::{CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry};
 
 pub struct Collector<'a> {
     registry: &'a Registry,
@@ -159,9 +158,8 @@ impl<'a> Collector<'a> {
                 resource_version: Some(object.resource_version().into()),
             },
             propagation: cascades.then_some(Propagation::Foreground),
-            dry_run: false,
         };
-        match self.registry.delete(target, &options).await {
+        match self.registry.delete(&self.registry.request(MANAGER, target), &options).await {
             // A protected namespace, which no retry would change.
             Err(error) if error.code() == 403 => Ok(()),
             outcome => outcome.map(drop),
@@ -173,7 +171,7 @@ impl<'a> Collector<'a> {
         let catalog = self.registry.catalog();
         let Some(resource) = catalog
             .find_kind(reference.api_version(), reference.kind())
-            .filter(|each| !each.is_review())
+            .filter(|each| !each.is_action())
         else {
             let mut index = self.index.lock();
             index.undecided.insert(key.clone());

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use apimachinery::Object;
+use apimachinery::time::Time;
 use serde_json::Value;
 
 use crate::registry::Registry;
@@ -67,16 +68,22 @@ impl Leftovers {
     }
 
     /// Sets the conditions that tell a user why the namespace is still there.
-    pub fn describe(&self, namespace: &mut Value) {
+    pub fn describe(&self, namespace: &mut Value, now: Time) {
         for [r#type, reason, message] in ALWAYS_WELL {
-            namespace.set_condition(r#type, false, reason, message);
+            namespace.set_condition(r#type, false, reason, message, now);
         }
         let mut report = |r#type, list: Option<String>, some: [&str; 2], none: [&str; 2]| match list
         {
             Some(list) => {
-                namespace.set_condition(r#type, true, some[0], &format!("{}: {list}", some[1]));
+                namespace.set_condition(
+                    r#type,
+                    true,
+                    some[0],
+                    &format!("{}: {list}", some[1]),
+                    now,
+                );
             }
-            None => namespace.set_condition(r#type, false, none[0], none[1]),
+            None => namespace.set_condition(r#type, false, none[0], none[1], now),
         };
         report(
             "NamespaceContentRemaining",

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 
 use super::leftovers::Leftovers;
 use super::{Commit, Job, MANAGER, Queue};
-use crate::catalog::Resource;
+use crate::catalog::{Resource, Target};
 use crate::kinds::namespace::{CONTENT_FINALIZER, FINALIZERS, PREFIX};
-use crate::registry::{Registry, Target, name_in_key};
+use crate::registry::{Registry, name_in_key};
 
 pub struct Namespaces<'a> {
     registry: &'a Registry,
@@ -56,25 +56,28 @@ impl<'a> Namespaces<'a> {
         if !namespace.is_deleting() || !namespace.strings(FINALIZERS).contains(&CONTENT_FINALIZER) {
             return Ok(());
         }
-        let leftovers = self.sweep(name, namespace.uid()).await?;
-        leftovers.describe(&mut namespace);
+        let leftovers = self.sweep(&target, namespace.uid()).await?;
+        leftovers.describe(&mut namespace, self.registry.clock.now());
         let is_empty = leftovers.is_empty();
         if let Some(progress) = self.terminating.lock().get_mut(name) {
             progress.leftovers = Some(leftovers);
         }
-        let status = target.clone().part(Subresource::Status);
+        let status = target.clone().subresource(Subresource::Status);
         let mut namespace = self.registry.replace(MANAGER, &status, namespace).await?;
         if is_empty {
             let mut others = namespace.list(FINALIZERS).to_vec();
             others.retain(|each| each != CONTENT_FINALIZER);
             namespace.set_list(FINALIZERS, others);
-            self.registry.replace(MANAGER, &target.part(Subresource::Finalize), namespace).await?;
+            self.registry
+                .replace(MANAGER, &target.subresource(Subresource::Finalize), namespace)
+                .await?;
         }
         Ok(())
     }
 
     /// Deletes what is new since the last sweep, and says what stays.
-    async fn sweep(&self, name: &str, uid: &str) -> Result<Leftovers, ApiError> {
+    async fn sweep(&self, namespace: &Target, uid: &str) -> Result<Leftovers, ApiError> {
+        let name = &*namespace.name;
         let progress = self.terminating.lock().get_mut(name).map(std::mem::take);
         let Progress { leftovers, changed } = progress.unwrap_or_default();
         let (mut leftovers, keys) = match leftovers.filter(|each| each.belong_to(uid)) {
@@ -87,7 +90,9 @@ impl<'a> Namespaces<'a> {
         let untouched = untouched.filter_map(|key| self.registry.target_of(key)).collect();
         let propagation = Some(Propagation::Background);
         let options = DeleteOptions { propagation, ..DeleteOptions::default() };
-        self.registry.delete_all(untouched, &options).await?;
+        self.registry
+            .delete_all(&self.registry.request(MANAGER, namespace), untouched, &options)
+            .await?;
         for key in keys {
             leftovers.update(self.registry, key);
         }

@@ -5,15 +5,14 @@ use std::pin::{Pin, pin};
 use apimachinery::Object;
 use apimachinery::options::{DeleteOptions, Propagation};
 use serde_json::{Value, json};
-use storage::{Limits, Location};
 
 use super::*;
-use crate::registry::{self, Store, Target};
+use crate::catalog::Target;
+use crate::server;
 
 async fn controllers() -> Controllers {
-    let store = Store::open(Location::Memory, Limits::default()).await.unwrap();
-    let registry = Arc::new(Registry::new(store, registry::Settings::default()));
-    registry.ensure_namespace("default").await.unwrap();
+    let registry = server::open_registry(&server::Config::default()).await.unwrap();
+    crate::kinds::namespace::ensure(&registry, "default").await.unwrap();
     Controllers::new(
         registry,
         Settings { operator: None, event_ttl: Duration::ZERO, cluster: None },
@@ -68,7 +67,10 @@ async fn a_dependent_far_back_in_the_backlog_is_still_orphaned() {
     }
     create(registry, "dependent", Some(&owner)).await;
     let orphan = DeleteOptions { propagation: Some(Propagation::Orphan), ..Default::default() };
-    registry.delete(&config_map(registry, "owner"), &orphan).await.unwrap();
+    registry
+        .delete(&registry.request("test", &config_map(registry, "owner")), &orphan)
+        .await
+        .unwrap();
 
     catch_up(&controllers, running).await;
     assert_eq!(registry.peek(&config_map(registry, "owner")), None);

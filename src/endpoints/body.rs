@@ -16,9 +16,8 @@ use openapi::builtin::{self, BuiltinType, ProtobufError};
 use serde_json::Value;
 
 use super::reply::{JSON, PROTOBUF, YAML};
-use crate::catalog::{Resource, split_api_version};
+use crate::catalog::{ObjectSchema, Resource, split_api_version};
 use crate::fingerprint::hex;
-use crate::kinds::Shape;
 use crate::registry::{Change, Patch, identify};
 
 const MAX_BYTES: usize = 3 << 20;
@@ -107,14 +106,14 @@ fn unsupported(accepted: &[&str]) -> ApiError {
 }
 
 /// Parses the body of a create or an update.
-pub fn object(form: &Resource, encoding: Encoding, body: &[u8]) -> Result<Decoded, ApiError> {
-    let kind = &form.kind;
-    let r#type = match form.shape() {
-        Shape::Builtin(r#type) => Some(r#type),
-        Shape::Custom(_) => None,
+pub fn object(resource: &Resource, encoding: Encoding, body: &[u8]) -> Result<Decoded, ApiError> {
+    let kind = &resource.kind;
+    let r#type = match resource.schema {
+        ObjectSchema::Builtin(r#type) => Some(r#type),
+        ObjectSchema::Custom(_) => None,
     };
     let identified = parse(r#type, encoding, body).and_then(|mut decoded| {
-        identify(form, &mut decoded.value, Some(body)).map_err(Unreadable::Document)?;
+        identify(resource, &mut decoded.value, Some(body)).map_err(Unreadable::Document)?;
         Ok(decoded)
     });
     identified.map_err(|fault| {
@@ -150,7 +149,7 @@ fn parse(
         }),
         (Encoding::Yaml, _) => yaml::decode(body).map_err(|error| Document(error.to_string())),
         (Encoding::Protobuf, None) => {
-            Err(Document("a custom kind has no protobuf form, so send JSON or YAML".into()))
+            Err(Document("a custom kind has no protobuf resource, so send JSON or YAML".into()))
         }
         (Encoding::Protobuf, Some(r#type)) => match builtin::decode_protobuf(body, r#type) {
             Ok(value) => Ok(Decoded { value, duplicates: Vec::new() }),

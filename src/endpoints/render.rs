@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable, respond};
 use crate::catalog::Resource;
 use crate::registry::Page;
+use crate::runtime::Clock;
 
 /// A long list goes out in pieces of about this size, so that it is never in memory twice.
 pub const CHUNK_BYTES: usize = 128 << 10;
@@ -32,6 +33,7 @@ pub struct Renderer {
     pub reply: Reply,
     resource: Arc<Resource>,
     view: View,
+    clock: Clock,
     /// `meta.k8s.io/v1` or its beta.
     meta_version: &'static str,
     include_object: String,
@@ -45,6 +47,7 @@ impl Renderer {
         query: &Query,
         reply: Reply,
         resource: &Arc<Resource>,
+        clock: &Clock,
     ) -> Result<Self, ApiError> {
         let offer = |clause: &Clause| {
             let (view, meta_version) = match clause.conversion() {
@@ -63,6 +66,7 @@ impl Renderer {
             reply,
             resource,
             view,
+            clock: clock.clone(),
             meta_version,
             include_object: query.text("includeObject").into(),
             omit_columns: false,
@@ -223,12 +227,12 @@ impl Renderer {
     }
 
     fn table_head(&self, metadata: Value) -> Value {
-        let columns = (!self.omit_columns).then(|| self.resource.strategy().columns());
+        let columns = (!self.omit_columns).then(|| self.resource.strategy.columns());
         json!({"kind": "Table", "apiVersion": self.meta_version, "metadata": metadata, "columnDefinitions": columns})
     }
 
     fn row(&self, object: Value) -> Value {
-        let mut row = json!({"cells": self.resource.strategy().cells(&object)});
+        let mut row = json!({"cells": self.resource.strategy.cells(&object, self.clock.now())});
         let included = match self.include_object.as_str() {
             "None" => Value::Null,
             "Object" => object,

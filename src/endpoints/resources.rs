@@ -1,7 +1,12 @@
 //! The verbs, for every resource.
 
-use apimachinery::options::{ListOptions, Query, SentDeleteOptions, WriteOptions, WriteSort};
-use apimachinery::{ApiError, Object, Verb};
+use std::sync::Arc;
+
+use apimachinery::codec::json::Decoded;
+use apimachinery::options::{
+    DeleteOptions, ListOptions, Query, SentDeleteOptions, WriteOptions, WriteSort,
+};
+use apimachinery::{ApiError, Object, User, Verb};
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use axum::response::Response;
@@ -13,8 +18,9 @@ use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, watch};
-use crate::auth::User;
-use crate::registry::{Change, Deletion, Registry, Target};
+use crate::catalog::{Request, Source, Target, Warnings};
+use crate::registry::{Change, Deletion, Registry};
+use crate::runtime::{LARGE_BYTES, compute};
 
 /// A request for a resource that has passed the middleware.
 pub struct Call<'a> {
@@ -22,7 +28,7 @@ pub struct Call<'a> {
     pub query: &'a Query,
     pub headers: &'a HeaderMap,
     pub body: Bytes,
-    pub user: &'a User,
+    pub user: &'a Arc<User>,
     pub reply: Reply,
 }
 
@@ -36,14 +42,14 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
         Err(Miss::Page) => return page_not_found(),
         Err(Miss::Status(error)) => return call.reply.error(&error),
     };
-    let mut warnings = Vec::from_iter(
-        target.resource.definition.as_ref().and_then(|origin| origin.deprecation.clone()),
-    );
+    let warnings = Warnings::default();
+    warnings
+        .extend(target.resource.definition.as_ref().and_then(|origin| origin.deprecation.clone()));
     let mut response = call
-        .run(api, verb, &target, &mut warnings)
+        .run(api, verb, &target, &warnings)
         .await
         .unwrap_or_else(|error| call.reply.error(&error));
-    add_warnings(&mut response, warnings);
+    add_warnings(&mut response, warnings.take());
     response
 }
 
@@ -54,10 +60,10 @@ impl Call<'_> {
         api: &Api,
         verb: Verb,
         target: &Target,
-        warnings: &mut Vec<String>,
+        warnings: &Warnings,
     ) -> Result<Response, ApiError> {
         if verb != Verb::Watch {
-            self.query.check_timeout()?;
+            self.query.timeout()?;
         }
         let content_type = header(self.headers, &CONTENT_TYPE);
         if verb == Verb::Patch {
@@ -66,9 +72,22 @@ impl Call<'_> {
         if matches!(verb, Verb::Update | Verb::Patch) && target.name.is_empty() {
             return Err(ApiError::bad_request("name must be provided"));
         }
-        let (registry, form) = (&api.registry, target.form());
-        let renderer =
-            Renderer::negotiate(header(self.headers, &ACCEPT), self.query, self.reply, form)?;
+        let (registry, resource) = (&api.registry, target.body_resource());
+        let renderer = Renderer::negotiate(
+            header(self.headers, &ACCEPT),
+            self.query,
+            self.reply,
+            resource,
+            &registry.clock,
+        )?;
+        let request = |options| Request {
+            user: self.user.clone(),
+            target: target.clone(),
+            options,
+            source: Source::Api,
+            now: registry.clock.now(),
+            warnings: warnings.clone(),
+        };
 
         let (change, options) = match verb {
             Verb::Get => return renderer.one(200, self.get(registry, target).await?),
@@ -79,7 +98,8 @@ impl Call<'_> {
             Verb::Watch => return watch::start(api, target, self.query, renderer).await,
             Verb::Delete => {
                 let sent = body::delete_options(self.query, content_type, &self.body)?;
-                return match registry.delete(target, &sent.check()?).await? {
+                let (common, options) = split(&sent)?;
+                return match registry.delete(&request(common), &options).await? {
                     Deletion::Gone { uid } => Ok(renderer.reply.value(200, &success(target, &uid))),
                     Deletion::Pending(object) => renderer.one(pending_code(&sent), object),
                 };
@@ -87,30 +107,31 @@ impl Call<'_> {
             Verb::DeleteCollection => {
                 let selection = ListOptions::parse(self.query, false)?;
                 target.check_fields(&selection.fields)?;
-                let options =
-                    body::delete_options(self.query, content_type, &self.body)?.check()?;
-                return renderer
-                    .many(registry.delete_collection(target, &selection, &options).await?);
+                let (common, options) =
+                    split(&body::delete_options(self.query, content_type, &self.body)?)?;
+                return renderer.many(
+                    registry.delete_collection(&request(common), &selection, &options).await?,
+                );
             }
             Verb::Create => {
                 let encoding = Encoding::of(content_type)?;
                 let options = self.write_options(WriteSort::Create)?;
-                let object = body::object(form, encoding, &self.body)?;
-                if form.is_review() {
-                    let answer = registry.review(target, object, self.user, &options, warnings)?;
-                    return renderer.one(201, answer);
-                }
-                (Change::Create(object), options)
+                (Change::Create(self.object(target, encoding).await?), options)
             }
             Verb::Update => {
                 let options = self.write_options(WriteSort::Update)?;
-                let object = body::object(form, Encoding::of(content_type)?, &self.body)?;
+                let object = self.object(target, Encoding::of(content_type)?).await?;
                 (Change::Replace(object), options)
             }
             Verb::Patch => self.patch(registry, target, body::patch_type(content_type)).await?,
         };
-        let written = registry.write(target, change, &options, warnings).await?;
+        let written = registry.write(request(options), change).await?;
         renderer.one(if written.created { 201 } else { 200 }, written.object)
+    }
+
+    async fn object(&self, target: &Target, encoding: Encoding) -> Result<Decoded, ApiError> {
+        let (resource, body) = (target.body_resource().clone(), self.body.clone());
+        compute(body.len() > LARGE_BYTES, move || body::object(&resource, encoding, &body)).await
     }
 
     async fn get(&self, registry: &Registry, target: &Target) -> Result<Bytes, ApiError> {
@@ -130,8 +151,10 @@ impl Call<'_> {
         let is_apply = patch_type == body::APPLY_PATCH;
         let options =
             self.write_options(if is_apply { WriteSort::Apply } else { WriteSort::Patch })?;
-        let change = body::patch(patch_type, &self.body);
-        let may_create = is_apply && target.part.is_none();
+        let (patch_type, body) = (patch_type.to_owned(), self.body.clone());
+        let change =
+            compute(body.len() > LARGE_BYTES, move || body::patch(&patch_type, &body)).await;
+        let may_create = is_apply && target.subresource.is_none();
         if change.is_err() && !may_create {
             // A missing object is the greater fault.
             registry.get(target, "").await?;
@@ -142,6 +165,11 @@ impl Call<'_> {
     fn write_options(&self, sort: WriteSort) -> Result<WriteOptions, ApiError> {
         WriteOptions::parse(self.query, sort, header(self.headers, &USER_AGENT))
     }
+}
+
+/// The options that a delete shares with other writes, and its own.
+fn split(sent: &SentDeleteOptions) -> Result<(WriteOptions, DeleteOptions), ApiError> {
+    Ok((WriteOptions { dry_run: sent.is_dry_run(), ..WriteOptions::default() }, sent.check()?))
 }
 
 /// Only clients that use the old way to ask for cascading deletion are told that it is not over.

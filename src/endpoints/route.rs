@@ -6,8 +6,7 @@
 use apimachinery::{ApiError, Verb};
 
 use super::ResourceInfo;
-use crate::catalog::{Catalog, Resource};
-use crate::registry::Target;
+use crate::catalog::{Catalog, Resource, Target};
 
 pub enum Miss {
     /// Go's plain-text 404.
@@ -21,8 +20,8 @@ pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target),
             catalog.served_in(&info.group).next().is_some_and(|each| !each.is_custom());
         return Err(if is_built_in { Miss::Status(ApiError::generic(404)) } else { Miss::Page });
     };
-    let part = resource.subresources.iter().copied().find(|part| part.as_str() == info.subresource);
-    let target = Target { part, ..Target::new(resource, &info.namespace, &info.name) };
+    let subresource = resource.subresource(&info.subresource).map(|each| each.name);
+    let target = Target { subresource, ..Target::new(resource, &info.namespace, &info.name) };
     let verb = if resource.is_custom() {
         custom_verb(&target, info)?
     } else {
@@ -40,14 +39,15 @@ fn built_in_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, ApiError>
     let resource = &target.resource;
     let named = !info.name.is_empty();
     let no_such_path = (!resource.namespaced && !info.namespace.is_empty())
-        || (named && (spans_namespaces(resource, info) || resource.is_review()))
-        || (!info.subresource.is_empty() && target.part.is_none());
+        || (named && (spans_namespaces(resource, info) || resource.is_action()))
+        || (!info.subresource.is_empty() && target.subresource.is_none());
     if no_such_path {
         return Err(ApiError::generic(404));
     }
-    let verbs = target.part.map_or(resource.verbs, |part| part.verbs());
+    let verbs = target.subresource.map_or(resource.verbs, |each| each.verbs());
     let fits = |verb: &Verb| match verb {
         Verb::List | Verb::Watch => true,
+        Verb::Create if target.subresource.is_some() => named,
         Verb::Create | Verb::DeleteCollection => !named && !spans_namespaces(resource, info),
         Verb::Get | Verb::Update | Verb::Patch | Verb::Delete => named,
     };
@@ -64,9 +64,9 @@ fn custom_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, Miss> {
     }
     let error = match info
         .verb
-        .filter(|verb| target.part.is_none_or(|part| part.verbs().contains(verb)))
+        .filter(|verb| target.subresource.is_none_or(|each| each.verbs().contains(verb)))
     {
-        _ if !info.subresource.is_empty() && target.part.is_none() => {
+        _ if !info.subresource.is_empty() && target.subresource.is_none() => {
             ApiError::not_found(resource.group_resource(), &info.name)
         }
         None => {
@@ -76,12 +76,6 @@ fn custom_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, Miss> {
                 resource.group_resource()
             );
             ApiError::new(405, message).about(resource.group_resource(), "")
-        }
-        Some(_) if resource.definition.as_ref().is_some_and(|origin| origin.needs_webhook) => {
-            ApiError::internal(format!(
-                "{} {} needs a conversion webhook, which this server does not call; use the storage version {}",
-                resource.api_version, resource.kind, resource.storage.api_version
-            ))
         }
         Some(verb) => return Ok(verb),
     };

@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use super::Api;
 use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{JSON, not_acceptable, respond};
-use crate::registry::{Target, Watch, WatchEvent};
+use crate::catalog::Target;
+use crate::registry::{Watch, WatchEvent};
 
 pub async fn start(
     api: &Api,

@@ -1,28 +1,29 @@
 //! ConfigMap.
 
+use apimachinery::Object;
 use apimachinery::field::FieldError;
+use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
-use apimachinery::{Object, Subresource};
 use serde_json::Value;
 
 use super::payload::{self, entries};
-use super::table::age_cell;
-use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
-use crate::catalog::Resource;
+use super::{validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
+use crate::registry::Kind;
 
-pub fn resource() -> Resource {
+pub fn kind() -> Kind {
     let resource = Resource::built_in("v1", "ConfigMap", "configmaps", ConfigMap);
-    Resource { short_names: vec!["cm".into()], ..resource }
+    Resource { short_names: vec!["cm".into()], ..resource }.into()
 }
 
 struct ConfigMap;
 
 impl Strategy for ConfigMap {
-    fn traits(&self) -> Traits {
-        Traits { unconditional_update: true, ..Traits::default() }
+    fn allows_unconditional_update(&self) -> bool {
+        true
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
         let mut bytes = 0;
         for (key, text) in entries(object, "data") {
@@ -41,16 +42,10 @@ impl Strategy for ConfigMap {
         errors
     }
 
-    fn validate_update(
-        &self,
-        _: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata_update(new, old);
         errors.extend(payload::immutability_errors(new, old, &["data", "binaryData"]));
-        errors.extend(self.validate_create(new));
+        errors.extend(self.validate(new));
         errors
     }
 
@@ -58,8 +53,8 @@ impl Strategy for ConfigMap {
         vec![Column::name(), Column::text("Data", "How many keys it holds."), Column::age()]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         let keys = entries(object, "data").chain(entries(object, "binaryData")).count();
-        vec![object.name().into(), keys.into(), age_cell(object)]
+        vec![object.name().into(), keys.into(), age_cell(object, now)]
     }
 }

@@ -1,48 +1,42 @@
 //! Lease.
 
+use apimachinery::Object;
 use apimachinery::field::FieldError;
+use apimachinery::time::Time;
 use apimachinery::validation::{self, dns1123_subdomain};
-use apimachinery::{Object, Subresource};
 use serde_json::Value;
 
-use super::table::age_cell;
-use super::{Column, Strategy, Traits};
-use crate::catalog::Resource;
+use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
+use crate::registry::Kind;
 
-pub fn resource() -> Resource {
-    Resource::built_in("coordination.k8s.io/v1", "Lease", "leases", Lease)
+pub fn kind() -> Kind {
+    Resource::built_in("coordination.k8s.io/v1", "Lease", "leases", Lease).into()
 }
 
 struct Lease;
 
 impl Strategy for Lease {
-    fn traits(&self) -> Traits {
-        Traits { create_on_update: true, ..Traits::default() }
+    fn allows_create_on_update(&self) -> bool {
+        true
     }
 
-    fn prepare_create(&self, object: &mut Value) {
+    fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         // Coordinated leader election is off by default in 1.34.
         object.unset(&["spec", "strategy"]);
         object.unset(&["spec", "preferredHolder"]);
     }
 
-    fn prepare_update(&self, _: Option<Subresource>, new: &mut Value, _: &Value) {
-        self.prepare_create(new);
+    fn prepare_for_update(&self, request: &Request, new: &mut Value, _: &Value) {
+        self.prepare_for_create(request, new);
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = validation::metadata(&object["metadata"], true, dns1123_subdomain);
         errors.extend(spec_errors(object));
         errors
     }
 
-    fn validate_update(
-        &self,
-        _: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = validation::metadata_update(&new["metadata"], &old["metadata"]);
         errors.extend(spec_errors(new));
         errors
@@ -52,11 +46,11 @@ impl Strategy for Lease {
         vec![Column::name(), Column::text("Holder", "Who holds the lease."), Column::age()]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         vec![
             object.name().into(),
             object.text(&["spec", "holderIdentity"]).into(),
-            age_cell(object),
+            age_cell(object, now),
         ]
     }
 }

@@ -1,13 +1,14 @@
 //! Namespace.
 
 use apimachinery::field::FieldError;
+use apimachinery::time::Time;
 use apimachinery::validation::{dns1123_label, qualified_name};
-use apimachinery::{Object, Subresource, Verb};
-use serde_json::Value;
+use apimachinery::{ApiError, Object, Subresource, Verb};
+use serde_json::{Value, json};
 
-use super::table::age_cell;
-use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
-use crate::catalog::Resource;
+use super::{validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::{Column, Request, Resource, Strategy, Target, age_cell};
+use crate::registry::{Kind, Registry};
 
 /// Where namespaces are stored.
 pub const PREFIX: &str = "core/namespaces/";
@@ -15,29 +16,41 @@ pub const PREFIX: &str = "core/namespaces/";
 pub const CONTENT_FINALIZER: &str = "kubernetes";
 pub const FINALIZERS: &[&str] = &["spec", "finalizers"];
 /// The namespaces that exist from the start.
-pub const INITIAL: [&str; 5] =
-    ["default", "kube-system", "kube-public", "kube-node-lease", "openshift-machine-api"];
-/// The namespaces that can't be deleted.
-pub const PROTECTED: [&str; 3] = ["default", "kube-system", "kube-public"];
+pub const INITIAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 const PHASE: &[&str] = &["status", "phase"];
 
-pub fn resource() -> Resource {
+pub fn kind() -> Kind {
     use Verb::{Create, Delete, Get, List, Patch, Update, Watch};
     Resource {
         namespaced: false,
         short_names: vec!["ns".into()],
         verbs: &[Create, Delete, Get, List, Patch, Update, Watch],
-        subresources: vec![Subresource::Finalize, Subresource::Status],
+        subresources: vec![Subresource::Finalize.into(), Subresource::Status.into()],
         ..Resource::built_in("v1", "Namespace", "namespaces", Namespace)
+    }
+    .into()
+}
+
+/// Creates a namespace unless it exists, or is the host cluster's to create.
+pub async fn ensure(registry: &Registry, name: &str) -> Result<(), ApiError> {
+    let catalog = registry.catalog();
+    let Some(resource) = catalog.find("", "v1", "namespaces") else { return Ok(()) };
+    if registry.store().get(&resource.key("", name)).is_some() {
+        return Ok(());
+    }
+    let namespace = json!({"metadata": {"name": name}});
+    match registry.create("kube-apiserver", &Target::new(resource, "", ""), namespace).await {
+        Err(error) if !error.is_already_exists() => Err(error),
+        _ => Ok(()),
     }
 }
 
 struct Namespace;
 
 impl Strategy for Namespace {
-    fn traits(&self) -> Traits {
-        Traits { unconditional_update: true, ..Traits::default() }
+    fn allows_unconditional_update(&self) -> bool {
+        true
     }
 
     fn apply_defaults(&self, object: &mut Value) {
@@ -50,7 +63,7 @@ impl Strategy for Namespace {
         }
     }
 
-    fn prepare_create(&self, object: &mut Value) {
+    fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         object.unset(&["status"]);
         // A generated name is known only now.
         self.apply_defaults(object);
@@ -61,42 +74,36 @@ impl Strategy for Namespace {
         object.set(FINALIZERS, finalizers);
     }
 
-    fn prepare_update(&self, part: Option<Subresource>, new: &mut Value, old: &Value) {
-        if part != Some(Subresource::Finalize) {
+    fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
+        if request.subresource() != Some(Subresource::Finalize) {
             new.copy_from(old, &["spec"]);
         }
-        if part != Some(Subresource::Status) {
+        if request.subresource() != Some(Subresource::Status) {
             new.copy_from(old, &["status"]);
         }
     }
 
-    fn reset_fields(&self, part: Option<Subresource>) -> &'static [&'static [&'static str]] {
-        if part == Some(Subresource::Status) { &[&["spec"]] } else { &[&["status"]] }
+    fn reset_fields(&self, subresource: Option<Subresource>) -> &'static [&'static [&'static str]] {
+        if subresource == Some(Subresource::Status) { &[&["spec"]] } else { &[&["status"]] }
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata(object, false, dns1123_label);
         errors.extend(finalizer_errors(object, |_| "spec.finalizers".into()));
         errors
     }
 
-    fn validate_update(
-        &self,
-        part: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata_update(new, old);
-        match part {
-            None => errors.splice(0..0, self.validate_create(new)).for_each(drop),
+        match request.subresource() {
+            None => errors.splice(0..0, self.validate(new)).for_each(drop),
             Some(Subresource::Status) => errors.extend(phase_error(new)),
             Some(_) => errors.extend(finalizer_errors(new, |at| format!("spec.finalizers[{at}]"))),
         }
         errors
     }
 
-    fn begin_deletion(&self, object: &mut Value) -> bool {
+    fn begin_deletion(&self, _: &Request, object: &mut Value) -> bool {
         object.set(PHASE, "Terminating");
         true
     }
@@ -113,8 +120,8 @@ impl Strategy for Namespace {
         vec![Column::name(), Column::text("Status", "Active or Terminating."), Column::age()]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
-        vec![object.name().into(), object.text(PHASE).into(), age_cell(object)]
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
+        vec![object.name().into(), object.text(PHASE).into(), age_cell(object, now)]
     }
 }
 

@@ -5,34 +5,41 @@ use apimachinery::validation::{label_value, qualified_name};
 use apimachinery::{ApiError, GroupName, Object, Verb, time};
 use serde_json::{Value, json};
 
-use super::Strategy;
-use crate::auth::User;
-use crate::catalog::Resource;
+use crate::catalog::{Request, Resource, Strategy};
+use crate::registry::{Action, Kind, Registry};
+use crate::runtime::MaybeReady;
 
 struct Review;
 
 impl Strategy for Review {}
 
-fn resource(api_version: &str, kind: &str) -> Resource {
+impl Action for Review {
+    fn run<'a>(&'a self, _: &Registry, request: &Request, body: Value) -> MaybeReady<'a, Value> {
+        answer(body, request).into()
+    }
+}
+
+fn kind(api_version: &str, kind: &str) -> Kind {
     let resource =
         Resource::built_in(api_version, kind, &format!("{}s", kind.to_lowercase()), Review);
-    Resource { namespaced: false, verbs: &[Verb::Create], ..resource }
+    Kind::from(Resource { namespaced: false, verbs: &[Verb::Create], ..resource })
+        .with_action(None, Review)
 }
 
-pub fn identity_resource() -> Resource {
-    resource("authentication.k8s.io/v1", "SelfSubjectReview")
+pub fn identity_kind() -> Kind {
+    kind("authentication.k8s.io/v1", "SelfSubjectReview")
 }
 
-pub fn access_resource() -> Resource {
-    resource("authorization.k8s.io/v1", "SelfSubjectAccessReview")
+pub fn access_kind() -> Kind {
+    kind("authorization.k8s.io/v1", "SelfSubjectAccessReview")
 }
 
-pub fn rules_resource() -> Resource {
-    resource("authorization.k8s.io/v1", "SelfSubjectRulesReview")
+pub fn rules_kind() -> Kind {
+    kind("authorization.k8s.io/v1", "SelfSubjectRulesReview")
 }
 
 /// Answers a review. They are served only where every authenticated user may do everything.
-pub fn answer(mut review: Value, user: &User) -> Result<Value, ApiError> {
+fn answer(mut review: Value, request: &Request) -> Result<Value, ApiError> {
     // As in any create, the server has the say over these.
     for field in ["namespace", "uid", "creationTimestamp", "deletionTimestamp", "selfLink"] {
         review.unset(&["metadata", field]);
@@ -58,8 +65,8 @@ pub fn answer(mut review: Value, user: &User) -> Result<Value, ApiError> {
             })
         }
         _ => {
-            review.set(&["metadata"], json!({"creationTimestamp": time::now()}));
-            json!({"userInfo": user.to_json()})
+            review.set(&["metadata"], json!({"creationTimestamp": time::format(request.now)}));
+            json!({"userInfo": request.user.to_json()})
         }
     };
     review.set(&["status"], status);

@@ -3,21 +3,21 @@
 use std::sync::{Arc, LazyLock};
 
 use apimachinery::field::FieldError;
-use apimachinery::{ApiError, Object, go};
+use apimachinery::time::Time;
+use apimachinery::{ApiError, Object, Subresource, go};
 use openapi::managed;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::custom::{PrinterColumn, PrinterColumns};
-use super::{Column, Strategy};
-use crate::catalog::Resource;
+use crate::catalog::{Column, Resource, ServedSubresource, Strategy, View};
 
 /// Stands for a missing replica count while a patch runs, so that a patch to 0 shows as a change.
 const UNSET: i64 = i32::MIN as i64;
 const REPLICAS: &[&str] = &["spec", "replicas"];
 
 /// How to decode a Scale. It is in no catalog, as it has no path of its own.
-pub static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
+static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
     let columns = PrinterColumns::new(vec![
         PrinterColumn::new("Desired", "integer", ".spec.replicas"),
         PrinterColumn::new("Available", "integer", ".status.replicas"),
@@ -33,8 +33,8 @@ impl Strategy for Scale {
         self.0.definitions()
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
-        self.0.cells(object)
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
+        self.0.cells(object, now)
     }
 }
 
@@ -53,9 +53,8 @@ fn keys(path: &str) -> Vec<&str> {
     path.trim_start_matches('.').split('.').collect()
 }
 
-impl ScalePaths {
-    /// The Scale that a client reads.
-    pub fn view(&self, object: &Value) -> Result<Value, ApiError> {
+impl View for ScalePaths {
+    fn read(&self, object: &Value) -> Result<Value, ApiError> {
         let missing = || {
             ApiError::internal(format!("the spec replicas field {:?} does not exist", self.wanted))
         };
@@ -63,14 +62,36 @@ impl ScalePaths {
         Ok(self.build(object, replicas))
     }
 
-    /// The Scale that a write starts from.
-    pub fn view_for_update(&self, object: &Value) -> Value {
+    fn read_for_update(&self, object: &Value) -> Value {
         let path = keys(&self.wanted);
         let mut scale = self.build(object, object.at(&path).as_i64().unwrap_or(UNSET));
         if let Some(entries) = managed::entries_for_scale(object, &path) {
             scale.set(&["metadata", "managedFields"], entries);
         }
         scale
+    }
+
+    fn write(&self, object: &Value, scale: &Value) -> Result<Value, ApiError> {
+        let replicas = scale.at(REPLICAS).as_i64().unwrap_or_default();
+        if replicas == UNSET {
+            let message = format!("the spec replicas field {:?} cannot be empty", self.wanted);
+            return Err(ApiError::bad_request(message));
+        }
+        let (mut object, path) = (object.clone(), keys(&self.wanted));
+        object.set(&path, replicas);
+        if !scale.resource_version().is_empty() {
+            object.copy_from(scale, &["metadata", "resourceVersion"]);
+        }
+        managed::merge_scale_entries(&mut object, scale, &path);
+        Ok(object)
+    }
+}
+
+impl ScalePaths {
+    /// The `scale` subresource of a kind with these paths.
+    pub fn subresource(self) -> ServedSubresource {
+        let (body, view) = (Some(RESOURCE.clone()), Arc::new(self));
+        ServedSubresource { name: Subresource::Scale, body, view: Some(view) }
     }
 
     fn build(&self, object: &Value, replicas: i64) -> Value {
@@ -89,22 +110,6 @@ impl ScalePaths {
             scale.set(&["status", "selector"], selector);
         }
         scale
-    }
-
-    /// `object`, with the change that a written Scale asks for.
-    pub fn write_through(&self, object: &Value, scale: &Value) -> Result<Value, ApiError> {
-        let replicas = scale.at(REPLICAS).as_i64().unwrap_or_default();
-        if replicas == UNSET {
-            let message = format!("the spec replicas field {:?} cannot be empty", self.wanted);
-            return Err(ApiError::bad_request(message));
-        }
-        let (mut object, path) = (object.clone(), keys(&self.wanted));
-        object.set(&path, replicas);
-        if !scale.resource_version().is_empty() {
-            object.copy_from(scale, &["metadata", "resourceVersion"]);
-        }
-        managed::merge_scale_entries(&mut object, scale, &path);
-        Ok(object)
     }
 
     pub(super) fn spec_errors(&self, object: &Value) -> Option<FieldError> {

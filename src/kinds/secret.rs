@@ -1,26 +1,27 @@
 //! Secret.
 
+use apimachinery::Object;
 use apimachinery::codec::json;
 use apimachinery::field::FieldError;
+use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
-use apimachinery::{Object, Subresource};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::payload::{self, entries};
-use super::table::age_cell;
-use super::{Column, Strategy, Traits, validate_core_metadata, validate_core_metadata_update};
-use crate::catalog::Resource;
+use super::{validate_core_metadata, validate_core_metadata_update};
+use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
+use crate::registry::Kind;
 
-pub fn resource() -> Resource {
-    Resource::built_in("v1", "Secret", "secrets", Secret)
+pub fn kind() -> Kind {
+    Resource::built_in("v1", "Secret", "secrets", Secret).into()
 }
 
 struct Secret;
 
 impl Strategy for Secret {
-    fn traits(&self) -> Traits {
-        Traits { unconditional_update: true, ..Traits::default() }
+    fn allows_unconditional_update(&self) -> bool {
+        true
     }
 
     fn apply_defaults(&self, object: &mut Value) {
@@ -35,7 +36,7 @@ impl Strategy for Secret {
         }
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
         let mut bytes = 0;
         for (key, base64) in entries(object, "data") {
@@ -47,19 +48,13 @@ impl Strategy for Secret {
         errors
     }
 
-    fn validate_update(
-        &self,
-        _: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = validate_core_metadata_update(new, old);
         if new["type"] != old["type"] {
             errors.push(FieldError::invalid("type", new["type"].clone(), "field is immutable"));
         }
         errors.extend(payload::immutability_errors(new, old, &["data"]));
-        errors.extend(self.validate_create(new));
+        errors.extend(self.validate(new));
         errors
     }
 
@@ -84,9 +79,9 @@ impl Strategy for Secret {
         vec![Column::name(), r#type, Column::text("Data", "How many keys it holds."), Column::age()]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         let keys = entries(object, "data").count();
-        vec![object.name().into(), object["type"].clone(), keys.into(), age_cell(object)]
+        vec![object.name().into(), object["type"].clone(), keys.into(), age_cell(object, now)]
     }
 }
 

@@ -5,8 +5,7 @@ use apimachinery::{ApiError, Object};
 use serde_json::{Value, json};
 
 use super::namespace_of;
-use crate::catalog::Resource;
-use crate::kinds::Shape;
+use crate::catalog::{ObjectSchema, Resource};
 use crate::manifest::Document;
 
 /// A field's path, and what is wrong with it.
@@ -47,7 +46,7 @@ fn entry_at_fault(object: &Value, field: &str, message: &str) -> Option<String> 
 /// Blanks what would end a write before validation, so that the other faults can be found too:
 /// each value of a wrong type, and a namespace that can't exist.
 pub fn remove_obstacles(resource: &Resource, document: &mut Document) -> Vec<Fault> {
-    let mut search = Search { shape: resource.shape(), path: Vec::new(), found: Vec::new() };
+    let mut search = Search { schema: &resource.schema, path: Vec::new(), found: Vec::new() };
     search.visit(&mut document.value);
     let mut faults = search.found;
     let namespace = namespace_of(document);
@@ -68,7 +67,7 @@ enum Step {
 
 /// The decoder names only its first fault, and that roughly. This gives it one branch at a time.
 struct Search<'a> {
-    shape: Shape<'a>,
+    schema: &'a ObjectSchema,
     path: Vec<Step>,
     found: Vec<Fault>,
 }
@@ -108,7 +107,7 @@ impl Search<'_> {
             Step::Key(key) => Value::from_iter([(key.as_str(), inner)]),
             Step::Index(_) => Value::Array(vec![inner]),
         });
-        self.shape.coerce(&mut object).err()
+        self.schema.coerce(&mut object).err()
     }
 
     fn field(&self) -> String {

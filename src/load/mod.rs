@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use apimachinery::codec::json::Decoded;
 use apimachinery::go::quote;
-use apimachinery::options::WriteOptions;
 use apimachinery::{ApiError, Object};
 use futures_util::{Stream, StreamExt, stream};
 
 use self::faults::Fault;
 use crate::BoxError;
-use crate::catalog::{Catalog, Resource, split_api_version};
+use crate::catalog::{Catalog, Resource, Source, Target, Warnings, split_api_version};
+use crate::kinds::namespace;
 use crate::manifest::{Document, ReadError};
-use crate::registry::{CONCURRENT_WRITES, Change, Registry, Target};
+use crate::registry::{CONCURRENT_WRITES, Change, Registry};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -70,7 +70,7 @@ pub fn write_all(
         let namespaces: BTreeSet<_> =
             others.iter().filter(is_namespaced).map(|each| namespace_of(each).to_owned()).collect();
         // If one can't be made, the objects in it will say so, each with its file.
-        let ensure = |name: String| async move { drop(registry.ensure_namespace(&name).await) };
+        let ensure = |name: String| async move { drop(namespace::ensure(registry, &name).await) };
         stream::iter(namespaces).for_each_concurrent(CONCURRENT_WRITES, ensure).await;
         stream::iter(others).map(write).buffered(CONCURRENT_WRITES)
     };
@@ -80,7 +80,7 @@ pub fn write_all(
 fn resource_of<'a>(catalog: &'a Catalog, document: &Document) -> Option<&'a Arc<Resource>> {
     catalog
         .find_kind(document.value.api_version(), document.value.kind())
-        .filter(|each| !each.is_review())
+        .filter(|each| !each.is_action())
 }
 
 pub fn namespace_of(document: &Document) -> &str {
@@ -92,17 +92,12 @@ async fn write(registry: &Registry, mut document: Document, mode: Mode) -> Outco
         Some(resource) if mode == Mode::Check => faults::remove_obstacles(resource, &mut document),
         _ => Vec::new(),
     };
-    let mut warnings = Vec::new();
-    let fate = decide(registry, &document, mode, &mut warnings).await;
-    Outcome { document, fate, warnings, obstacles }
+    let warnings = Warnings::default();
+    let fate = decide(registry, &document, mode, &warnings).await;
+    Outcome { document, fate, warnings: warnings.take(), obstacles }
 }
 
-async fn decide(
-    registry: &Registry,
-    document: &Document,
-    mode: Mode,
-    warnings: &mut Vec<String>,
-) -> Fate {
+async fn decide(registry: &Registry, document: &Document, mode: Mode, warnings: &Warnings) -> Fate {
     let object = &document.value;
     if let Some(field) =
         ["apiVersion", "kind"].into_iter().find(|field| object.text(&[field]).is_empty())
@@ -141,16 +136,17 @@ async fn decide(
 
     let mut body = Decoded { value: object.clone(), duplicates: Vec::new() };
     body.value.unset(&["metadata", "resourceVersion"]);
-    let change = match mode {
+    let mut request = registry.request("autoscaling-apiserver", &target);
+    request.warnings = warnings.clone();
+    request.source = match mode {
         // Only an object with a uid has been accepted before.
-        Mode::Import if !object.uid().is_empty() => Change::Import(body),
-        Mode::Load | Mode::Import => Change::Restore(body),
-        Mode::Check => Change::Create(body),
+        Mode::Import if !object.uid().is_empty() => Source::Import,
+        Mode::Load | Mode::Import => Source::Load,
+        Mode::Check => Source::Check,
     };
     // Overlays of one base may well name the same object, so a check keeps none but the definitions.
-    let dry_run = mode == Mode::Check && resource.kind != "CustomResourceDefinition";
-    let options = WriteOptions { dry_run, ..WriteOptions::by("autoscaling-apiserver") };
-    match registry.write(&target, change, &options, warnings).await {
+    request.options.dry_run = mode == Mode::Check && resource.kind != "CustomResourceDefinition";
+    match registry.write(request, Change::Create(body)).await {
         Ok(_) => Fate::Written(resource.clone()),
         Err(error) if error.is_already_exists() && mode == Mode::Check => {
             Fate::Written(resource.clone())
@@ -165,7 +161,7 @@ pub fn served_versions(catalog: &Catalog, document: &Document) -> Vec<String> {
     let group = split_api_version(document.value.api_version()).0;
     let same_kind = catalog
         .served_in(group)
-        .filter(|each| each.kind == document.value.kind() && !each.is_review());
+        .filter(|each| each.kind == document.value.kind() && !each.is_action());
     same_kind.map(|each| each.api_version.clone()).collect()
 }
 

@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 
-use apimachinery::codec::json::Decoded;
+use apimachinery::codec::json::{Decoded, room_after};
 use apimachinery::codec::patch::{JsonPatch, merge};
 use apimachinery::go::format_value;
-use apimachinery::options::{FieldValidation, WriteOptions};
-use apimachinery::{ApiError, Object, Subresource};
+use apimachinery::options::FieldValidation;
+use apimachinery::{ApiError, Object, Subresource, time};
 use openapi::managed::FieldManager;
 use openapi::{builtin, strategic};
 use serde_json::Value;
 
-use super::{Target, blanks, decode};
-use crate::kinds::Shape;
+use super::{blanks, decode};
+use crate::catalog::{ObjectSchema, Request, Target};
+use crate::runtime::LARGE_BYTES;
 
 /// What a write asks for.
 pub enum Change {
@@ -20,10 +21,6 @@ pub enum Change {
     Replace(Decoded),
     /// A patch, and its own unknown and duplicate fields.
     Patch(Patch, Vec<String>),
-    /// A create that keeps what only a server can set, such as the uid and the status.
-    Restore(Decoded),
-    /// A restore of an object that was once accepted, and that today's rules may no longer allow.
-    Import(Decoded),
 }
 
 /// The sorts of patch.
@@ -36,21 +33,14 @@ pub enum Patch {
 
 impl Change {
     /// Decodes the body, which needs doing only once however often the write is retried.
-    pub(super) fn decode(
-        mut self,
-        target: &Target,
-        options: &WriteOptions,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, ApiError> {
-        let is_replace = matches!(self, Self::Replace(_));
-        if let Self::Create(body) | Self::Replace(body) | Self::Restore(body) | Self::Import(body) =
-            &mut self
-        {
+    pub(super) fn decode(mut self, request: &Request) -> Result<Self, ApiError> {
+        let (target, is_replace) = (&request.target, matches!(self, Self::Replace(_)));
+        if let Self::Create(body) | Self::Replace(body) = &mut self {
             let taken = Decoded {
                 value: body.value.take(),
                 duplicates: std::mem::take(&mut body.duplicates),
             };
-            body.value = decode::body(target.form(), taken, options.validation, warnings)?;
+            body.value = decode::body(request, taken)?;
             adopt_namespace(target, &mut body.value)?;
             if is_replace {
                 check_name(target, &body.value)?;
@@ -59,39 +49,46 @@ impl Change {
         Ok(self)
     }
 
-    /// The object to create, if this is a create of any sort.
+    /// The object to create, if this is a create.
     pub(super) fn new_object(&self) -> Option<&Value> {
         match self {
-            Self::Create(body) | Self::Restore(body) | Self::Import(body) => Some(&body.value),
+            Self::Create(body) => Some(&body.value),
             Self::Replace(_) | Self::Patch(..) => None,
+        }
+    }
+
+    /// Whether it holds so much that the write may take long.
+    pub(super) fn is_large(&self) -> bool {
+        match self {
+            Self::Create(body) | Self::Replace(body) => {
+                room_after(&body.value, LARGE_BYTES).is_none()
+            }
+            Self::Patch(Patch::Merge(patch) | Patch::Strategic(patch) | Patch::Apply(patch), _) => {
+                room_after(patch, LARGE_BYTES).is_none()
+            }
+            Self::Patch(Patch::Json(patch), _) => patch.may_grow_beyond(LARGE_BYTES),
         }
     }
 }
 
 /// Builds candidates for one attempt at a write.
 pub(super) struct Builder<'a> {
-    pub target: &'a Target,
-    pub options: &'a WriteOptions,
-    pub now: &'a str,
-    pub warnings: &'a mut Vec<String>,
+    pub request: &'a Request,
+    /// The request's time, as objects have it.
+    pub now: String,
     /// Whether the candidate, once it is built, had [`blanks`].
     pub had_blanks: bool,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(
-        target: &'a Target,
-        options: &'a WriteOptions,
-        now: &'a str,
-        warnings: &'a mut Vec<String>,
-    ) -> Self {
-        Self { target, options, now, warnings, had_blanks: false }
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, now: time::format(request.now), had_blanks: false }
     }
 
     /// `object`, with its changes from `live` put down to this write's manager.
     pub fn track(&mut self, live: &Value, mut object: Value) -> Value {
         self.drop_repeated_owners(&mut object, "");
-        self.field_manager().update(live, &mut object, &self.options.manager);
+        self.field_manager().update(live, &mut object, &self.request.options.manager);
         object
     }
 
@@ -101,8 +98,8 @@ impl<'a> Builder<'a> {
         patch: &Patch,
         faults: &[String],
     ) -> Result<Value, ApiError> {
-        let form = self.target.form();
-        let schema = form.shape().schema();
+        let resource = self.request.target.body_resource();
+        let schema = resource.schema.structural();
         let edit: &dyn Fn(&mut Value) -> Result<(), ApiError> = match patch {
             Patch::Apply(patch) => return self.apply(live, patch, faults),
             Patch::Json(patch) => &move |object| patch.apply(object),
@@ -121,32 +118,33 @@ impl<'a> Builder<'a> {
             Patch::Strategic(patch) => format_value(patch),
             _ => patched().unwrap_or_default().to_string(),
         };
-        let (faults, validation) = (faults.to_vec(), self.options.validation);
-        let mut object =
-            decode::patched(form, patched()?, faults, validation, self.warnings, shown)?;
+
+        let mut object = decode::patched(self.request, patched()?, faults.to_vec(), shown)?;
         self.drop_repeated_owners(&mut object, " after mutating admission happens");
         let object = self.track(live, object);
         self.addressed(object)
     }
 
     fn apply(&mut self, live: &Value, patch: &Value, faults: &[String]) -> Result<Value, ApiError> {
-        let form = self.target.form();
-        let force = self.options.force || form.strategy().is_placeholder(live);
-        let mut object = self.field_manager().apply(live, patch, &self.options.manager, force)?;
-        if let (Some(fault), FieldValidation::Strict) = (faults.first(), self.options.validation) {
+        let resource = self.request.target.body_resource();
+        let force = self.request.options.force || resource.strategy.is_placeholder(live);
+        let mut object =
+            self.field_manager().apply(live, patch, &self.request.options.manager, force)?;
+        if let (Some(fault), FieldValidation::Strict) =
+            (faults.first(), self.request.options.validation)
+        {
             let message =
                 format!("error strict decoding YAML: error converting YAML to JSON: {fault}");
             return Err(ApiError::bad_request(message));
         }
-        decode::report(faults.to_vec(), self.options.validation, self.warnings)
-            .map_err(ApiError::bad_request)?;
-        if form.is_custom() && self.target.part.is_none() {
+        decode::report(self.request, faults.to_vec()).map_err(ApiError::bad_request)?;
+        if resource.is_custom() && self.request.target.subresource.is_none() {
             self.had_blanks = blanks::any_in(&object["metadata"]);
         }
         // Nothing is pruned from a custom kind here, so a null that apply has left meets validation.
-        let typed = match form.shape() {
-            Shape::Builtin(r#type) => r#type.normalize(&mut object),
-            Shape::Custom(_) => object
+        let typed = match resource.schema {
+            ObjectSchema::Builtin(r#type) => r#type.normalize(&mut object),
+            ObjectSchema::Custom(_) => object
                 .get_mut("metadata")
                 .map_or(Ok(Vec::new()), |each| builtin::object_meta().normalize(each)),
         };
@@ -154,25 +152,26 @@ impl<'a> Builder<'a> {
             ApiError::unclassified(format!("failed to convert new object to proper version: {why}"))
         })?;
         // Only in another version than the stored one can the live object lack a default.
-        if form.is_stored_version() || !is_same_but_for_managers(live, &object) {
-            form.strategy().apply_defaults(&mut object);
+        if resource.is_stored_version() || !is_same_but_for_managers(live, &object) {
+            resource.strategy.apply_defaults(&mut object);
         }
         self.addressed(object)
     }
 
     fn addressed(&self, mut object: Value) -> Result<Value, ApiError> {
-        adopt_namespace(self.target, &mut object)?;
-        check_name(self.target, &object).map(|()| object)
+        adopt_namespace(&self.request.target, &mut object)?;
+        check_name(&self.request.target, &object).map(|()| object)
     }
 
     fn field_manager(&self) -> FieldManager<'_> {
-        let (form, part) = (self.target.form(), self.target.part);
+        let (resource, subresource) =
+            (self.request.target.body_resource(), self.request.target.subresource);
         FieldManager {
-            schema: form.shape().schema(),
-            api_version: &form.api_version,
-            subresource: part.map_or("", Subresource::as_str),
-            reset_fields: form.strategy().reset_fields(part),
-            now: self.now,
+            schema: resource.schema.structural(),
+            api_version: &resource.api_version,
+            subresource: subresource.map_or("", Subresource::as_str),
+            reset_fields: resource.strategy.reset_fields(subresource),
+            now: &self.now,
         }
     }
 
@@ -188,7 +187,7 @@ impl<'a> Builder<'a> {
             .partition(|owner| seen.insert(owner.to_string()));
         if !repeated.is_empty() {
             let uids: Vec<_> = repeated.iter().map(|owner| owner.text(&["uid"])).collect();
-            self.warnings.push(format!(
+            self.request.warnings.push(format!(
                 ".metadata.ownerReferences contains duplicate entries{when}; API server dedups owner references in 1.20+, \
                  and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
                 uids.join(", ")

@@ -10,25 +10,20 @@ use openapi::builtin;
 use openapi::schema::Schema;
 use serde_json::Value;
 
-use crate::catalog::{Resource, split_api_version};
-use crate::kinds::custom::Custom;
+use crate::catalog::{CustomSchema, Request, Resource, split_api_version};
 
 /// Upstream's decoders stop counting here.
 const MAX_STRICT_FAULTS: usize = 100;
 const MANAGERS: &[&str] = &["metadata", "managedFields"];
 
 /// Decodes the body of a create or an update.
-pub fn body(
-    form: &Resource,
-    body: Decoded,
-    validation: FieldValidation,
-    warnings: &mut Vec<String>,
-) -> Result<Value, ApiError> {
+pub fn body(request: &Request, body: Decoded) -> Result<Value, ApiError> {
+    let resource = &**request.target.body_resource();
     let Decoded { value: mut object, duplicates } = body;
-    identify(form, &mut object, None).map_err(|why| {
+    identify(resource, &mut object, None).map_err(|why| {
         ApiError::bad_request(format!(
             "the object provided is unrecognized (must be of type {}): {why}",
-            form.kind
+            resource.kind
         ))
     })?;
     let (kind, api_version) = (object.kind().to_owned(), object.api_version().to_owned());
@@ -36,22 +31,22 @@ pub fn body(
         let version = quote(split_api_version(&api_version).1);
         ApiError::bad_request(format!(
             "{kind} in version {version} cannot be handled as a {}: {why}",
-            form.kind
+            resource.kind
         ))
     };
-    // Upstream converts an Event of the other API, and only then sees that it is misplaced.
-    let is_twin = api_version != form.api_version
-        && !form.is_custom()
-        && kind == form.kind
+    // Upstream converts an object of another API of its kind, and only then sees that it is misplaced.
+    let is_twin = api_version != resource.api_version
+        && !resource.is_custom()
+        && kind == resource.kind
         && builtin::find(&api_version, &kind).is_some();
     if !is_twin {
-        let faults = conform(form, &mut object, duplicates).map_err(refuse)?;
-        report(faults, validation, warnings).map_err(refuse)?;
+        let faults = conform(resource, &mut object, duplicates).map_err(refuse)?;
+        report(request, faults).map_err(refuse)?;
     }
-    if api_version != form.api_version {
+    if api_version != resource.api_version {
         return Err(ApiError::bad_request(format!(
             "the API version in the data ({api_version}) does not match the expected API version ({})",
-            form.api_version
+            resource.api_version
         )));
     }
     Ok(object)
@@ -59,16 +54,15 @@ pub fn body(
 
 /// Decodes what a patch has made. `faults` are those of the patch itself, and a refusal quotes `shown`.
 pub fn patched(
-    form: &Resource,
+    request: &Request,
     mut object: Value,
     faults: Vec<String>,
-    validation: FieldValidation,
-    warnings: &mut Vec<String>,
     shown: impl FnOnce() -> String,
 ) -> Result<Value, ApiError> {
-    let decoded = identify(form, &mut object, None)
-        .and_then(|()| conform(form, &mut object, faults))
-        .and_then(|faults| report(faults, validation, warnings));
+    let resource = request.target.body_resource();
+    let decoded = identify(resource, &mut object, None)
+        .and_then(|()| conform(resource, &mut object, faults))
+        .and_then(|faults| report(request, faults));
     match decoded {
         Ok(()) if object.api_version().is_empty() => Err(ApiError::internal(
             "Object 'apiVersion' is missing in 'object has no apiVersion field'",
@@ -83,15 +77,19 @@ pub fn patched(
 
 /// Checks that the value says what it is. A built-in kind may leave that to the URL.
 /// `source` is the text that it was parsed from, if that is still known.
-pub fn identify(form: &Resource, object: &mut Value, source: Option<&[u8]>) -> Result<(), String> {
+pub fn identify(
+    resource: &Resource,
+    object: &mut Value,
+    source: Option<&[u8]>,
+) -> Result<(), String> {
     if !object.is_object() && !object.is_null() {
         return Err(type_mismatch(object, GO_MAP));
     }
-    for (field, expected) in [("apiVersion", &form.api_version), ("kind", &form.kind)] {
+    for (field, expected) in [("apiVersion", &resource.api_version), ("kind", &resource.kind)] {
         if !object[field].is_string() && !object[field].is_null() {
             return Err(format!("{field} must be a string"));
         }
-        if !form.is_custom() && object.text(&[field]).is_empty() {
+        if !resource.is_custom() && object.text(&[field]).is_empty() {
             object.set(&[field], expected.as_str());
         }
     }
@@ -107,42 +105,44 @@ pub fn identify(form: &Resource, object: &mut Value, source: Option<&[u8]>) -> R
 
 /// Prunes and defaults, and adds the unknown fields to `faults`.
 pub fn conform(
-    form: &Resource,
+    resource: &Resource,
     object: &mut Value,
     mut faults: Vec<String>,
 ) -> Result<Vec<String>, String> {
-    if object.kind() != form.kind || object.api_version() != form.api_version {
-        let Some(custom) = form.custom() else {
+    if object.kind() != resource.kind || object.api_version() != resource.api_version {
+        let Some(custom) = resource.custom() else {
             return Err(format!(
                 "this path takes apiVersion {} and kind {}",
-                form.api_version, form.kind
+                resource.api_version, resource.kind
             ));
         };
         // The checks that follow name the mismatch.
         faults.extend(
-            coerce_stranger(form, custom, object)?.iter().map(|path| unknown_field(form, path)),
+            coerce_stranger(resource, custom, object)?
+                .iter()
+                .map(|path| unknown_field(resource, path)),
         );
         return Ok(faults);
     }
     // Go tells an empty list from none, and the empty one asks to forget the managers.
     let forgets_managers =
-        !form.is_custom() && object.at(MANAGERS).as_array().is_some_and(Vec::is_empty);
-    let unknown = form.shape().coerce(object)?;
+        !resource.is_custom() && object.at(MANAGERS).as_array().is_some_and(Vec::is_empty);
+    let unknown = resource.schema.coerce(object)?;
     if forgets_managers {
         object.set(MANAGERS, Vec::<Value>::new());
     }
-    faults.extend(unknown.iter().map(|path| unknown_field(form, path)));
-    if !form.is_custom() {
+    faults.extend(unknown.iter().map(|path| unknown_field(resource, path)));
+    if !resource.is_custom() {
         faults.truncate(MAX_STRICT_FAULTS);
     }
-    form.strategy().apply_defaults(object);
+    resource.strategy.apply_defaults(object);
     Ok(faults)
 }
 
 /// Finds the unknown fields of an object whose kind or version is not that of the path.
 fn coerce_stranger(
-    form: &Resource,
-    custom: &Custom,
+    resource: &Resource,
+    custom: &CustomSchema,
     object: &mut Value,
 ) -> Result<Vec<String>, String> {
     let mut unknown = Vec::new();
@@ -151,7 +151,8 @@ fn coerce_stranger(
             builtin::object_meta().normalize(metadata).map_err(|error| error.to_string())?;
         unknown.extend(paths.iter().map(|path| format!("metadata.{path}")));
     }
-    if object.kind() == form.kind && split_api_version(object.api_version()).0 == form.group {
+    if object.kind() == resource.kind && split_api_version(object.api_version()).0 == resource.group
+    {
         // A version that doesn't exist knows no fields.
         unknown.extend(
             match custom.versions.iter().find(|each| each.api_version == object.api_version()) {
@@ -164,20 +165,17 @@ fn coerce_stranger(
 }
 
 /// Only the decoder of built-in kinds escapes the path.
-fn unknown_field(form: &Resource, path: &str) -> String {
-    match form.is_custom() {
+fn unknown_field(resource: &Resource, path: &str) -> String {
+    match resource.is_custom() {
         true => format!(r#"unknown field "{path}""#),
         false => format!("unknown field {}", quote(path)),
     }
 }
 
 /// Turns unknown and duplicate fields into an error, warnings or nothing.
-pub fn report(
-    faults: Vec<String>,
-    validation: FieldValidation,
-    warnings: &mut Vec<String>,
-) -> Result<(), String> {
-    match validation {
+pub fn report(request: &Request, faults: Vec<String>) -> Result<(), String> {
+    let warnings = &request.warnings;
+    match request.options.validation {
         FieldValidation::Strict if !faults.is_empty() => {
             return Err(format!("strict decoding error: {}", faults.join(", ")));
         }

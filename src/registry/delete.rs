@@ -6,9 +6,11 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::write::replacing;
-use super::{CONCURRENT_WRITES, Page, Registry, Target, name_in_key, stored};
-use crate::kinds::namespace;
+use super::plan::Planner;
+use super::stored::VERSION;
+use super::write::{Retries, replacing};
+use super::{CONCURRENT_WRITES, Operation, Page, Registry, name_in_key, stored};
+use crate::catalog::{Request, Target, Version};
 
 pub const ORPHAN_FINALIZER: &str = "orphan";
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
@@ -25,85 +27,89 @@ pub enum Deletion {
 impl Registry {
     pub async fn delete(
         &self,
-        target: &Target,
+        request: &Request,
         options: &DeleteOptions,
     ) -> Result<Deletion, ApiError> {
-        target.check_name()?;
-        if target.resource.storage.prefix == namespace::PREFIX
-            && namespace::PROTECTED.contains(&&*target.name)
-        {
-            let why = "this namespace may not be deleted";
-            return Err(ApiError::forbidden(target.resource.group_resource(), &target.name, why));
-        }
+        request.target.check_name()?;
         self.barrier().await?;
+        let mut retries = Retries::new(request);
         loop {
-            if let Some(deletion) = self.attempt_delete(target, options).await? {
+            if let Some(deletion) = self.attempt_delete(request, options).await? {
                 return Ok(deletion);
             }
+            retries.another().await?;
         }
     }
 
     /// `None` means that another write came first.
     async fn attempt_delete(
         &self,
-        target: &Target,
+        first: &Request,
         options: &DeleteOptions,
     ) -> Result<Option<Deletion>, ApiError> {
-        let resource =
-            &*self.catalog().successor(&target.resource).ok_or_else(|| target.not_found())?;
+        let request = &*self.refresh(first).ok_or_else(|| first.target.not_found())?;
+        let (target, resource) = (&request.target, &*request.target.resource);
         let entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
-        let old = stored::value(resource, &entry.item);
-        check_preconditions(target, &old, &options.preconditions)?;
+        let old = stored::read(resource, entry.clone()).await?;
+        check_preconditions(request, &old, &options.preconditions)?;
+        let planner = Planner::new(self, request, first);
+        let admission = planner.attributes(Operation::Delete, Some(&old));
+        admission.mutate(None).await?;
+        admission.validate(None).await?;
 
         let mut new = old.clone();
-        let waits = mark(target, &mut new, options.propagation);
+        let waits = mark(request, &mut new, options.propagation);
         let deletion = match waits {
             true => Deletion::Pending(stored::encode(resource, &mut new)),
             false => Deletion::Gone { uid: old.uid().into() },
         };
-        if options.dry_run || (waits && new == old && !entry.item.blanks.is_left()) {
+        if request.options.dry_run || (waits && new == old && !entry.item.blanks.is_left()) {
             return Ok(Some(deletion));
         }
         let mut write = replacing(&entry, None);
         if waits {
-            new.unset(&["metadata", "resourceVersion"]);
-            resource.strategy().convert_for_storage(&mut new);
+            new.unset(VERSION);
+            stored::convert(resource, &mut new, Version::Stored).await?;
             write.value = Some(stored::encode(resource, &mut new));
-            write.guards.extend(resource.definition.iter().map(|origin| origin.guard.clone()));
+            write.guards = planner.into_guards();
         }
-        match self.store.commit(write).await {
-            Err(storage::Error::Conflict) => Ok(None),
-            outcome => Ok(Some(match &outcome.map_err(super::storage_failure)?.after {
-                Some(marked) => Deletion::Pending(stored::json(resource, &marked.item)),
-                None => deletion,
-            })),
-        }
+        // Many deletes wait here at once.
+        drop((old, new));
+        let Some(commit) = self.commit(request, write).await? else { return Ok(None) };
+        Ok(Some(match commit.after.clone() {
+            Some(marked) => Deletion::Pending(stored::read_json(resource, marked).await?),
+            None => deletion,
+        }))
     }
 
     /// Deletes what a list would return, and returns that list.
     pub async fn delete_collection(
         &self,
-        target: &Target,
+        request: &Request,
         selection: &ListOptions,
         options: &DeleteOptions,
     ) -> Result<Page, ApiError> {
+        let target = &request.target;
         let page = self.list(target, selection).await?;
         let members = page.entries.iter().map(|entry| {
             let (namespace, name) = name_in_key(&entry.key);
             Target::new(&target.resource, namespace, name)
         });
-        self.delete_all(members.collect(), options).await?;
+        self.delete_all(request, members.collect(), options).await?;
         Ok(page)
     }
 
     /// Deletes many objects side by side. One that is gone already is no fault.
     pub async fn delete_all(
         &self,
+        request: &Request,
         targets: Vec<Target>,
         options: &DeleteOptions,
     ) -> Result<(), ApiError> {
         let delete = |target: Target| async move {
-            match self.delete(&target, options).await {
+            // In memory no delete waits, and a long series must not keep the thread.
+            tokio::task::coop::consume_budget().await;
+            match self.delete(&request.retarget(target), options).await {
                 Err(error) if !error.is_not_found() => Err(error),
                 _ => Ok(()),
             }
@@ -113,12 +119,12 @@ impl Registry {
 }
 
 /// Marks the object as being deleted if it has to wait, and says whether it has.
-fn mark(target: &Target, object: &mut Value, propagation: Option<Propagation>) -> bool {
-    let strategy = target.resource.strategy();
+fn mark(request: &Request, object: &mut Value, propagation: Option<Propagation>) -> bool {
+    let strategy = &request.target.resource.strategy;
     if object.is_deleting() && strategy.holds_deletion(object) {
         return true;
     }
-    if let Some(propagation) = propagation.filter(|_| !strategy.traits().ignores_propagation) {
+    if let Some(propagation) = propagation.filter(|_| strategy.supports_garbage_collection()) {
         object.set_finalizer(ORPHAN_FINALIZER, propagation == Propagation::Orphan);
         object.set_finalizer(FOREGROUND_FINALIZER, propagation == Propagation::Foreground);
     }
@@ -126,7 +132,7 @@ fn mark(target: &Target, object: &mut Value, propagation: Option<Propagation>) -
         object.set(&["metadata", "deletionGracePeriodSeconds"], 0);
         return !object.finalizers().is_empty();
     }
-    if !strategy.begin_deletion(object) {
+    if !strategy.begin_deletion(request, object) {
         if object.finalizers().is_empty() {
             return false;
         }
@@ -135,12 +141,12 @@ fn mark(target: &Target, object: &mut Value, propagation: Option<Propagation>) -
             object.bump_generation();
         }
     }
-    object.set(&["metadata", "deletionTimestamp"], time::now());
+    object.set(&["metadata", "deletionTimestamp"], time::format(request.now));
     true
 }
 
 fn check_preconditions(
-    target: &Target,
+    request: &Request,
     object: &Value,
     preconditions: &Preconditions,
 ) -> Result<(), ApiError> {
@@ -150,18 +156,18 @@ fn check_preconditions(
     ];
     for (field, wanted, found, fate) in checks {
         let Some(wanted) = wanted.as_deref().filter(|&wanted| wanted != found) else { continue };
-        let resource = &target.resource;
+        let Target { resource, name, .. } = &request.target;
         // The kinds that are deleted in steps have their own words for it.
-        return Err(if resource.strategy().begin_deletion(&mut object.clone()) {
+        return Err(if resource.strategy.begin_deletion(request, &mut object.clone()) {
             let why = format!(
                 "Precondition failed: {field} in precondition: {wanted}, {field} in object meta: {found}"
             );
-            ApiError::conflict(resource.group_resource(), &target.name, why)
+            ApiError::conflict(resource.group_resource(), name, why)
         } else {
             let why = format!(
                 "the {field} in the precondition ({wanted}) does not match the {field} in record ({found}). The object might have been {fate}"
             );
-            ApiError::conflict(resource.group_kind(), &target.name, why)
+            ApiError::conflict(resource.group_kind(), name, why)
         });
     }
     Ok(())

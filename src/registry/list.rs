@@ -1,7 +1,6 @@
 //! Lists: selecting and paging over a snapshot.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use apimachinery::ApiError;
@@ -10,8 +9,13 @@ use apimachinery::selector::{FieldSelector, LabelSelector};
 use storage::{Revision, Snapshot};
 
 use super::paging::Token;
-use super::{Entry, Registry, Stored, Target, name_in_key, read_version, stored};
-use crate::catalog::Resource;
+use super::stored::FieldLabel;
+use super::{Entry, Registry, Stored, name_in_key, read_version, stored};
+use crate::catalog::{Resource, Target};
+use crate::runtime::compute;
+
+/// So many can be parsed without holding up other requests.
+const FEW_OBJECTS: usize = 64;
 
 /// One page of a list.
 pub struct Page {
@@ -36,6 +40,8 @@ pub(super) struct Selection {
     pub prefix: String,
     labels: LabelSelector,
     fields: FieldSelector,
+    /// The labels in `fields` that an object's key doesn't answer.
+    inner_fields: Vec<Arc<FieldLabel>>,
 }
 
 impl Selection {
@@ -56,7 +62,17 @@ impl Selection {
             namespace,
             fields.exact("metadata.name").filter(|_| has_full_path).unwrap_or_default(),
         );
-        Ok(Self { resource: resource.clone(), prefix, labels: options.labels.clone(), fields })
+        let inner = fields
+            .fields()
+            .filter(|label| !matches!(*label, "metadata.name" | "metadata.namespace"));
+        let describe = |label: &str| FieldLabel {
+            label: label.into(),
+            api_version: resource.api_version.clone(),
+            schema_revision: resource.storage.schema_revision,
+        };
+        let inner_fields = inner.map(describe).map(Arc::new).collect();
+        let (resource, labels) = (resource.clone(), options.labels.clone());
+        Ok(Self { resource, prefix, labels, fields, inner_fields })
     }
 
     fn is_everything(&self) -> bool {
@@ -64,13 +80,48 @@ impl Selection {
     }
 
     pub fn includes(&self, entry: &Entry) -> bool {
-        let object = LazyCell::new(|| stored::value(&self.resource, &entry.item));
+        let (namespace, name) = (|| name_in_key(&entry.key).0, || name_in_key(&entry.key).1);
         self.labels.matches(|key| entry.item.label(key))
-            && self.fields.matches(|label| match label {
-                "metadata.namespace" => name_in_key(&entry.key).0.into(),
-                "metadata.name" => name_in_key(&entry.key).1.into(),
-                _ => self.resource.strategy().field_value(&object, label),
+            && self.fields.matches(|label| {
+                match self.inner_fields.iter().find(|field| field.label == label) {
+                    Some(field) => entry.item.field(&self.resource, field),
+                    None if label == "metadata.name" => name().into(),
+                    None => namespace().into(),
+                }
             })
+    }
+
+    /// Up to `limit` of `candidates`, and whether any candidate is left after those.
+    fn take<'a>(
+        &self,
+        mut candidates: impl Iterator<Item = &'a Arc<Entry>>,
+        limit: usize,
+    ) -> (Vec<Arc<Entry>>, bool) {
+        let selected = candidates.by_ref().filter(|entry| self.includes(entry));
+        let entries: Vec<_> = selected.take(limit).cloned().collect();
+        let has_more = entries.len() == limit && candidates.next().is_some();
+        (entries, has_more)
+    }
+
+    /// The first `limit` objects after the key `after`, ready to be read.
+    async fn select(
+        self,
+        snapshot: Snapshot<Stored>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<(Vec<Arc<Entry>>, bool), ApiError> {
+        let (resource, parses) = (self.resource.clone(), !self.inner_fields.is_empty());
+        if parses && resource.conversion.is_remote() {
+            // The fields are those of the served version.
+            let mut all: Vec<_> = snapshot.scan(&self.prefix, after.as_deref()).cloned().collect();
+            stored::resolve(&resource, &mut all).await?;
+            return Ok(self.take(all.iter(), limit));
+        }
+        let is_long = parses && snapshot.count(&self.prefix, after.as_deref()) > FEW_OBJECTS;
+        let scan = move || Ok(self.take(snapshot.scan(&self.prefix, after.as_deref()), limit));
+        let (mut entries, has_more) = compute(is_long, scan).await?;
+        stored::resolve(&resource, &mut entries).await?;
+        Ok((entries, has_more))
     }
 }
 
@@ -86,15 +137,10 @@ impl Registry {
             .filter(|_| options.resource_version != "0" || after.is_some())
             .unwrap_or(usize::MAX);
 
-        let mut candidates = snapshot.scan(&selection.prefix, after.as_deref());
-        let entries: Vec<_> = candidates
-            .by_ref()
-            .filter(|entry| selection.includes(entry))
-            .take(limit)
-            .cloned()
-            .collect();
-        let has_more =
-            entries.len() == limit && selection.prefix == base && candidates.next().is_some();
+        let (spans_collection, is_everything) =
+            (selection.prefix == base, selection.is_everything());
+        let (entries, has_more) = selection.select(snapshot.clone(), after, limit).await?;
+        let has_more = has_more && spans_collection;
         let last = entries.last().filter(|_| has_more).map(|entry| &*entry.key);
         if has_more {
             self.store.pin(&snapshot);
@@ -104,9 +150,7 @@ impl Registry {
             continue_token: last.map(|key| {
                 Token { revision: Some(revision), after: key[base.len()..].into() }.encode()
             }),
-            remaining: last
-                .filter(|_| selection.is_everything())
-                .map(|key| snapshot.count(&base, Some(key))),
+            remaining: last.filter(|_| is_everything).map(|key| snapshot.count(&base, Some(key))),
             resource: target.resource.clone(),
             entries,
             revision,

@@ -7,20 +7,29 @@ use storage::{Revision, Watcher};
 
 use super::{Entry, Store, Stored, name_in_key};
 use crate::catalog::{Catalog, Definition};
-use crate::kinds::definition::PREFIX;
+
+/// Reads the objects that define more resources.
+pub trait Definer: Send + Sync {
+    /// Where they are stored.
+    fn prefix(&self) -> &'static str;
+
+    /// What `entry` defines. It takes over what still holds from `previous`.
+    fn define(&self, entry: &Entry, previous: Option<&Definition>) -> Result<Definition, String>;
+}
 
 /// Whoever asks for the catalog first applies the commits that it lacks, so it is never behind.
 pub struct LiveCatalog(Mutex<State>);
 
 struct State {
+    definer: Box<dyn Definer>,
     catalog: Arc<Catalog>,
     feed: Option<Watcher<Stored>>,
     revision: Revision,
 }
 
 impl LiveCatalog {
-    pub fn new(empty: Catalog) -> Self {
-        Self(Mutex::new(State { catalog: Arc::new(empty), feed: None, revision: 0 }))
+    pub fn new(built_in: Catalog, definer: Box<dyn Definer>) -> Self {
+        Self(Mutex::new(State { definer, catalog: Arc::new(built_in), feed: None, revision: 0 }))
     }
 
     pub fn current(&self, store: &Store) -> Arc<Catalog> {
@@ -37,8 +46,9 @@ impl LiveCatalog {
     }
 
     pub async fn follow(&self, store: &Store) {
+        let prefix = self.0.lock().definer.prefix();
         loop {
-            let feed = store.watch(PREFIX, store.revision());
+            let feed = store.watch(prefix, store.revision());
             self.current(store);
             if let Err(storage::Error::Closed) = async { feed?.next().await }.await {
                 return;
@@ -52,7 +62,8 @@ impl State {
         let name = name_in_key(key).1;
         let previous = self.catalog.definition(name).cloned();
         let next = entry.and_then(|entry| {
-            Definition::parse(key, entry.revision, entry.item.json(), previous.as_deref())
+            self.definer
+                .define(entry, previous.as_deref())
                 .inspect_err(|error| {
                     tracing::error!(name, error, "cannot serve a stored definition")
                 })
@@ -68,17 +79,17 @@ impl State {
     }
 
     fn reload(&mut self, store: &Store) {
-        let snapshot = store.snapshot();
+        let (snapshot, prefix) = (store.snapshot(), self.definer.prefix());
         let known = self.catalog.clone();
         for (key, _) in known.stored().filter_map(|each| Some(&each.definition.as_ref()?.guard)) {
             if snapshot.get(key).is_none() {
                 self.apply(key, None);
             }
         }
-        for entry in snapshot.scan(PREFIX, None) {
+        for entry in snapshot.scan(prefix, None) {
             self.apply(&entry.key, Some(entry));
         }
-        self.feed = store.watch(PREFIX, snapshot.revision()).ok();
+        self.feed = store.watch(prefix, snapshot.revision()).ok();
         self.revision = snapshot.revision();
     }
 }

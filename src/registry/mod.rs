@@ -1,137 +1,96 @@
-//! Objects in the store: the one write path, reads, lists and watches. It knows no HTTP.
+//! Objects in the store: the one write pipeline, reads, lists and watches. It knows stored
+//! resources, views and actions, and nothing of HTTP or of any kind.
 
+mod admission;
 mod blanks;
 mod candidate;
 mod decode;
 mod delete;
+mod internal;
+mod kind;
 mod list;
 mod live_catalog;
-mod names;
-mod namespaces;
 mod paging;
 mod plan;
-mod seed;
 mod stored;
 mod watch;
 mod write;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use apimachinery::go::quote;
 use apimachinery::options::parse_version;
-use apimachinery::selector::FieldSelector;
-use apimachinery::{ApiError, Cause, Subresource};
+use apimachinery::{ApiError, Cause};
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde_json::Value;
 use storage::Revision;
+use tokio::sync::OwnedMutexGuard;
 
+pub use self::admission::{Attributes, Operation, Plugin};
 pub use self::candidate::{Change, Patch};
 pub use self::decode::identify;
 pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
+pub use self::kind::{Action, Hook, Kind};
 pub use self::list::Page;
+pub use self::live_catalog::Definer;
 use self::live_catalog::LiveCatalog;
-pub use self::stored::{Entry, Stored, encode, name_in_key};
+pub use self::stored::{Entry, Stored, encode, name_in_key, parse};
 pub use self::watch::{Watch, WatchEvent};
-use crate::catalog::{Catalog, Resource};
-use crate::cluster;
-use crate::kinds::scale;
+use crate::catalog::{Catalog, Target};
+use crate::runtime::{Clock, Ids};
 
 pub type Store = storage::Store<Stored>;
+pub type Commit = storage::Event<Stored>;
 
 /// Enough writes at once to fill a group commit.
 pub const CONCURRENT_WRITES: usize = 64;
 /// How long a read waits for a resourceVersion that lies in the future.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// How a registry differs from the plain one.
-#[derive(Default)]
+/// All that a registry is given besides its store.
 pub struct Settings {
-    /// Apply the operator's and the providers' rules.
-    pub admission: bool,
+    pub kinds: Vec<Kind>,
+    pub definer: Box<dyn Definer>,
     /// Serve only these groups.
     pub groups: Option<Vec<String>>,
-    /// Namespaces are this cluster's.
-    pub cluster: Option<cluster::Client>,
-}
-
-/// What a request is about. `name` is empty for a collection, `namespace` for all or none.
-#[derive(Clone)]
-pub struct Target {
-    pub resource: Arc<Resource>,
-    pub namespace: String,
-    pub name: String,
-    pub part: Option<Subresource>,
-}
-
-impl Target {
-    pub fn new(resource: &Arc<Resource>, namespace: &str, name: &str) -> Self {
-        let namespace = if resource.namespaced { namespace } else { "" };
-        Self {
-            resource: resource.clone(),
-            namespace: namespace.into(),
-            name: name.into(),
-            part: None,
-        }
-    }
-
-    pub fn part(self, part: Subresource) -> Self {
-        Self { part: Some(part), ..self }
-    }
-
-    pub fn key(&self) -> String {
-        self.resource.key(&self.namespace, &self.name)
-    }
-
-    /// The kind of the bodies that it takes and gives.
-    pub fn form(&self) -> &Arc<Resource> {
-        if self.part == Some(Subresource::Scale) { &scale::RESOURCE } else { &self.resource }
-    }
-
-    /// Refuses a selector on a field that this kind can't be selected by.
-    pub fn check_fields(&self, selector: &FieldSelector) -> Result<(), ApiError> {
-        let strategy = self.resource.strategy();
-        let checked = selector.fields().try_for_each(|label| strategy.check_field_label(label));
-        checked.map_err(ApiError::bad_request)
-    }
-
-    fn not_found(&self) -> ApiError {
-        ApiError::not_found(self.resource.group_resource(), &self.name)
-    }
-
-    /// Refuses a name that could be taken for a path.
-    fn check_name(&self) -> Result<(), ApiError> {
-        let faults = apimachinery::validation::path_segment(&self.name);
-        if faults.is_empty() {
-            return Ok(());
-        }
-        Err(ApiError::bad_request(format!(
-            "Name parameter invalid: {}: {}",
-            quote(&self.name),
-            faults.join(";")
-        )))
-    }
+    /// In the order in which they run.
+    pub admission: Vec<Box<dyn Plugin>>,
+    pub clock: Clock,
+    pub ids: Ids,
 }
 
 /// All objects, and the rules for changing them.
 pub struct Registry {
+    /// For work that moves to another thread.
+    this: Weak<Self>,
     store: Store,
     catalog: LiveCatalog,
-    admission: bool,
-    remote_namespaces: Option<cluster::Namespaces>,
-    /// Two definitions must not be given the same name at once.
-    naming: tokio::sync::Mutex<()>,
+    /// The kinds that have an action or a hook.
+    kinds: Vec<Kind>,
+    admission: Vec<Box<dyn Plugin>>,
+    turns: Mutex<HashMap<&'static str, Arc<tokio::sync::Mutex<()>>>>,
+    pub clock: Clock,
+    pub ids: Ids,
 }
 
 impl Registry {
-    pub fn new(store: Store, settings: Settings) -> Self {
-        Self {
-            catalog: LiveCatalog::new(Catalog::new(settings.groups.map(Into::into))),
+    pub fn new(store: Store, settings: Settings) -> Arc<Self> {
+        let Settings { mut kinds, definer, groups, admission, clock, ids } = settings;
+        let built_in = kinds.iter().map(|kind| kind.resource.clone()).collect();
+        kinds.retain(|kind| kind.hook.is_some() || !kind.actions.is_empty());
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             store,
-            admission: settings.admission,
-            remote_namespaces: settings.cluster.map(cluster::Namespaces::new),
-            naming: tokio::sync::Mutex::default(),
-        }
+            catalog: LiveCatalog::new(Catalog::new(built_in, groups.map(Into::into)), definer),
+            kinds,
+            admission,
+            turns: Mutex::default(),
+            clock,
+            ids,
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -143,7 +102,7 @@ impl Registry {
         self.catalog.current(&self.store)
     }
 
-    /// Keeps the catalog current between requests, so that watches end when their CRD does.
+    /// Keeps the catalog current between requests, so that watches end when their resource does.
     pub async fn follow_definitions(&self) {
         self.catalog.follow(&self.store).await;
     }
@@ -153,15 +112,23 @@ impl Registry {
         self.store.barrier().await.map_err(storage_failure)
     }
 
+    /// Waits until nobody else in this replica is busy with `subject`, for a decision that spans
+    /// several objects.
+    pub async fn take_turn(&self, subject: &'static str) -> OwnedMutexGuard<()> {
+        let turn = self.turns.lock().entry(subject).or_default().clone();
+        turn.lock_owned().await
+    }
+
     /// One object, no older than `resource_version`.
     pub async fn get(&self, target: &Target, resource_version: &str) -> Result<Bytes, ApiError> {
         target.check_name()?;
         self.reach(read_version(resource_version).map_err(ApiError::unclassified)?).await?;
         let entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
-        present(target, stored::json(&target.resource, &entry.item))
+        present(target, stored::read_json(&target.resource, entry).await?)
     }
 
-    /// One object as this replica has it now.
+    /// One object as this replica has it now. If only a webhook could convert it, it is left in
+    /// the version that it was stored in.
     pub fn peek(&self, target: &Target) -> Option<Value> {
         Some(stored::value(&target.resource, &self.store.get(&target.key())?.item))
     }
@@ -170,6 +137,10 @@ impl Registry {
     pub fn target_of(&self, key: &str) -> Option<Target> {
         let (namespace, name) = name_in_key(key);
         Some(Target::new(self.catalog().owner_of_key(key)?, namespace, name))
+    }
+
+    fn kind_of(&self, target: &Target) -> Option<&Kind> {
+        self.kinds.iter().find(|kind| Arc::ptr_eq(&kind.resource, &target.resource))
     }
 
     async fn reach(&self, revision: Revision) -> Result<(), ApiError> {
@@ -199,8 +170,8 @@ fn read_version(text: &str) -> Result<Revision, String> {
 
 /// An object as the target's subresource shows it.
 fn present(target: &Target, object: Bytes) -> Result<Bytes, ApiError> {
-    match target.resource.scale().filter(|_| target.part == Some(Subresource::Scale)) {
-        Some(paths) => Ok(encode(&scale::RESOURCE, &mut paths.view(&stored::parse(&object))?)),
+    match target.view() {
+        Some(view) => Ok(encode(target.body_resource(), &mut view.read(&parse(&object))?)),
         None => Ok(object),
     }
 }
@@ -209,7 +180,7 @@ fn present(target: &Target, object: Bytes) -> Result<Bytes, ApiError> {
 pub fn storage_failure(error: storage::Error) -> ApiError {
     match error {
         storage::Error::Unavailable(_) | storage::Error::Closed => {
-            ApiError::new(503, error.to_string())
+            ApiError::unavailable(error.to_string())
         }
         _ => ApiError::internal(error),
     }

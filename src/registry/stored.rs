@@ -6,9 +6,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use apimachinery::Object;
+use apimachinery::{ApiError, Object};
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde::de::IgnoredAny;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serializer};
@@ -17,7 +19,7 @@ use serde_json::value::RawValue;
 use storage::Revision;
 
 use super::blanks::Trace;
-use crate::catalog::Resource;
+use crate::catalog::{Resource, Version};
 
 pub type Entry = storage::Entry<Stored>;
 
@@ -31,8 +33,22 @@ pub struct Stored {
     labels: Box<[(Box<str>, Box<str>)]>,
     owners: Box<[Owner]>,
     deleting: bool,
+    /// It is in no store, but was made for one reader by a remote conversion.
+    converted: bool,
+    /// What field selectors have asked for, so that a thousand watchers parse it once.
+    fields: Mutex<Box<[SelectedField]>>,
     pub(super) blanks: Trace,
 }
+
+/// A label of a field selector, on one version of one schema.
+#[derive(PartialEq)]
+pub(super) struct FieldLabel {
+    pub label: String,
+    pub api_version: String,
+    pub schema_revision: Revision,
+}
+
+type SelectedField = (Arc<FieldLabel>, Box<str>);
 
 #[derive(Deserialize)]
 struct Owner {
@@ -57,6 +73,7 @@ struct Metadata<'a> {
     deletion_timestamp: Option<IgnoredAny>,
 }
 
+pub(super) const VERSION: &[&str] = &["metadata", "resourceVersion"];
 const UID_KEY: &[u8] = b"\"uid\":";
 
 impl storage::Item for Stored {
@@ -72,6 +89,8 @@ impl storage::Item for Stored {
             labels: metadata.labels.into_iter().collect(),
             owners: metadata.owner_references,
             deleting: metadata.deletion_timestamp.is_some(),
+            converted: false,
+            fields: Mutex::default(),
             blanks: Trace::default(),
         })
     }
@@ -128,11 +147,29 @@ impl Stored {
 
     /// Whether a create may take this object's place.
     pub fn is_placeholder(&self, resource: &Resource) -> bool {
-        resource.strategy().is_placeholder(&parse(&self.json))
+        resource.strategy.is_placeholder(&parse(&self.json))
+    }
+
+    /// What a field selector sees for `field`.
+    pub(super) fn field(&self, resource: &Resource, field: &Arc<FieldLabel>) -> String {
+        let mut known = self.fields.lock();
+        if let Some((_, text)) = known.iter().find(|(each, _)| each == field) {
+            return text.to_string();
+        }
+        let text = resource.strategy.field_value(&value(resource, self), &field.label);
+        let current = std::mem::take(&mut *known)
+            .into_iter()
+            .filter(|(each, _)| each.schema_revision == field.schema_revision);
+        *known = current.chain([(field.clone(), text.as_str().into())]).collect();
+        text
     }
 
     fn needs_conversion(&self, resource: &Resource) -> bool {
-        !resource.is_stored_version() || self.revision < resource.storage.schema_revision
+        // An import can't call a webhook, so even a new object may be in an earlier version.
+        !self.converted
+            && (!resource.is_stored_version()
+                || self.revision < resource.storage.schema_revision
+                || resource.conversion.is_remote())
     }
 }
 
@@ -147,13 +184,47 @@ pub fn parse(json: &[u8]) -> Value {
     serde_json::from_slice(json).unwrap_or_default()
 }
 
-/// The object as `resource` serves it.
+/// Converts the entries if that may wait or fail. The functions below can then read them.
+pub async fn resolve(resource: &Resource, entries: &mut [Arc<Entry>]) -> Result<(), ApiError> {
+    if !resource.conversion.is_remote() {
+        return Ok(());
+    }
+    let mut objects: Vec<_> = entries.iter().map(|entry| parse(entry.item.json())).collect();
+    resource.conversion.convert(&mut objects, Version::Served).await?;
+    for (mut object, entry) in objects.into_iter().zip(entries) {
+        object.unset(VERSION);
+        let (key, revision) = (entry.key.clone(), entry.revision);
+        let item = storage::Item::decode(&key, &encode(resource, &mut object), revision)
+            .map_err(ApiError::internal)?;
+        *entry = Arc::new(Entry { key, revision, item: Stored { converted: true, ..item } });
+    }
+    Ok(())
+}
+
+/// `resolve` and `value`, for one object.
+pub async fn read(resource: &Resource, mut entry: Arc<Entry>) -> Result<Value, ApiError> {
+    resolve(resource, std::slice::from_mut(&mut entry)).await?;
+    Ok(value(resource, &entry.item))
+}
+
+/// `resolve` and `json`, for one object.
+pub async fn read_json(resource: &Resource, mut entry: Arc<Entry>) -> Result<Bytes, ApiError> {
+    resolve(resource, std::slice::from_mut(&mut entry)).await?;
+    Ok(json(resource, &entry.item))
+}
+
+/// The object as `resource` serves it, as far as that takes no waiting.
 pub fn value(resource: &Resource, stored: &Stored) -> Value {
     let mut object = parse(&stored.json);
     if stored.needs_conversion(resource) {
-        resource.strategy().convert_for_serving(&mut object);
+        let _ = resource.conversion.convert(std::slice::from_mut(&mut object), Version::Served);
     }
     object
+}
+
+/// Converts one object that is not in the store.
+pub async fn convert(resource: &Resource, object: &mut Value, to: Version) -> Result<(), ApiError> {
+    resource.conversion.convert(std::slice::from_mut(object), to).await
 }
 
 /// `value`, encoded.
@@ -177,7 +248,7 @@ pub fn borrow_json<'a>(resource: &Resource, stored: &'a Stored) -> Cow<'a, [u8]>
 pub fn json_at(resource: &Resource, stored: &Stored, revision: Revision) -> Bytes {
     if stored.needs_conversion(resource) {
         let mut object = value(resource, stored);
-        object.set(&["metadata", "resourceVersion"], revision.to_string());
+        object.set(VERSION, revision.to_string());
         return encode(resource, &mut object);
     }
     let (head, tail) = stored.halves();

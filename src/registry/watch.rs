@@ -6,12 +6,13 @@ use std::time::Duration;
 use apimachinery::ApiError;
 use apimachinery::options::ListOptions;
 use bytes::Bytes;
-use storage::{Event, Revision, Watcher};
+use storage::{Revision, Watcher};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::list::Selection;
-use super::{Entry, Registry, Stored, Target, read_version, stored};
+use super::{Commit, Entry, Registry, Stored, read_version, stored};
+use crate::catalog::Target;
 
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 /// The last bookmark comes this long before a watch times out.
@@ -37,6 +38,8 @@ pub struct Watch {
     opening: Option<WatchEvent>,
     /// Absent once the watch is over.
     feed: Option<Watcher<Stored>>,
+    /// A commit whose objects a webhook has yet to convert.
+    unresolved: Option<Arc<Commit>>,
     start: Revision,
     deadline: Instant,
     next_bookmark: Option<Instant>,
@@ -58,11 +61,12 @@ impl Registry {
         let snapshot = self.store.snapshot();
         let sends_state = reached.is_ok() && options.send_initial_events.unwrap_or(wanted == 0);
         let start = if sends_state || wanted == 0 { snapshot.revision() } else { wanted };
-        let initial: Vec<_> = if sends_state {
+        let mut initial: Vec<_> = if sends_state {
             snapshot.scan(&selection.prefix, None).cloned().collect()
         } else {
             Vec::new()
         };
+        stored::resolve(&selection.resource, &mut initial).await?;
         let feed = reached.and_then(|()| {
             self.store.watch(&selection.prefix, start).map_err(|error| too_old(start, error))
         });
@@ -81,6 +85,7 @@ impl Registry {
             initial: initial.into_iter(),
             opening,
             feed: feed.ok(),
+            unresolved: None,
             start,
             deadline,
             next_bookmark: bookmark_time(deadline).filter(|_| options.bookmarks),
@@ -123,12 +128,13 @@ impl Watch {
         if self.opening.is_some() {
             return self.opening.take();
         }
-        loop {
+        while self.unresolved.is_none() {
             let commit = self.feed.as_mut()?.try_next().transpose()?;
             if let Some(event) = self.translate(commit) {
                 return Some(event);
             }
         }
+        None
     }
 
     /// The next event, or `None` when the watch is over. Cancel-safe.
@@ -141,6 +147,12 @@ impl Watch {
             let retired = self.retired.is_cancelled();
             if let Some(event) = self.ready() {
                 return Some(event);
+            }
+            if self.unresolved.is_some() {
+                match self.resolve().await {
+                    None => continue,
+                    event => return event,
+                }
             }
             let feed = self.feed.as_mut().filter(|_| !retired)?;
             if self.next_bookmark.is_some_and(|time| time <= Instant::now()) {
@@ -164,10 +176,7 @@ impl Watch {
         }
     }
 
-    fn translate(
-        &mut self,
-        commit: Result<Arc<Event<Stored>>, storage::Error>,
-    ) -> Option<WatchEvent> {
+    fn translate(&mut self, commit: Result<Arc<Commit>, storage::Error>) -> Option<WatchEvent> {
         let commit = match commit {
             Ok(commit) => commit,
             Err(error) => {
@@ -176,9 +185,34 @@ impl Watch {
                     .then(|| WatchEvent::Error(too_old(reached, error)));
             }
         };
+        if self.selection.resource.conversion.is_remote() {
+            self.unresolved = Some(commit);
+            return None;
+        }
+        self.change([commit.before.as_ref(), commit.after.as_ref()], commit.revision)
+    }
+
+    /// The event of the commit that waits for its conversion. A failure ends the watch.
+    async fn resolve(&mut self) -> Option<WatchEvent> {
+        let commit = self.unresolved.clone()?;
+        let mut entries: Vec<_> = commit.before.iter().chain(&commit.after).cloned().collect();
+        let outcome = stored::resolve(&self.selection.resource, &mut entries).await;
+        self.unresolved = None;
+        if let Err(error) = outcome {
+            self.feed = None;
+            return Some(WatchEvent::Error(error));
+        }
+        let sides = [
+            commit.before.as_ref().and(entries.first()),
+            commit.after.as_ref().and(entries.last()),
+        ];
+        self.change(sides, commit.revision)
+    }
+
+    /// What the selection sees of a write, given the object before it and after it.
+    fn change(&self, sides: [Option<&Arc<Entry>>; 2], revision: Revision) -> Option<WatchEvent> {
         let resource = &self.selection.resource;
-        let [before, after] = [&commit.before, &commit.after]
-            .map(|side| side.as_ref().filter(|entry| self.selection.includes(entry)));
+        let [before, after] = sides.map(|side| side.filter(|entry| self.selection.includes(entry)));
         Some(match (before, after) {
             (None, None) => return None,
             (None, Some(new)) => WatchEvent::Change("ADDED", stored::json(resource, &new.item)),
@@ -186,7 +220,7 @@ impl Watch {
                 WatchEvent::Change("MODIFIED", stored::json(resource, &new.item))
             }
             (Some(old), None) => {
-                WatchEvent::Change("DELETED", stored::json_at(resource, &old.item, commit.revision))
+                WatchEvent::Change("DELETED", stored::json_at(resource, &old.item, revision))
             }
         })
     }

@@ -1,20 +1,24 @@
-//! The write path: plan against the current object, compare-and-swap, and retry if that lost.
+//! The write pipeline: plan against the current object, compare-and-swap, and retry if that lost.
 
+use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use apimachinery::codec::json::Decoded;
-use apimachinery::options::WriteOptions;
-use apimachinery::{ApiError, Object, time};
+use apimachinery::{ApiError, Object};
 use bytes::Bytes;
 use serde_json::Value;
 use storage::Write;
 
-use super::candidate::{Builder, Change, Patch};
-use super::namespaces::Gate;
+use super::candidate::Change;
 use super::plan::{Plan, Planner};
-use super::{Entry, Registry, Target, decode, present, stored};
-use crate::auth::User;
-use crate::kinds::{definition, review};
+use super::{Commit, Entry, Registry, present, storage_failure, stored};
+use crate::catalog::{Request, Target};
+use crate::runtime::{LARGE_BYTES, off_thread};
+
+/// More than the requests in flight, of which one wins each round.
+const MAX_ATTEMPTS: usize = 1000;
+/// Upstream's limit for a write.
+const MAX_RETRY_TIME: Duration = Duration::from_secs(34);
 
 /// The answer to a write.
 pub struct Written {
@@ -23,150 +27,159 @@ pub struct Written {
 }
 
 impl Registry {
-    /// Creates, replaces or patches one object. `warnings` grows whether or not that succeeds.
-    pub async fn write(
-        &self,
-        target: &Target,
-        change: Change,
-        options: &WriteOptions,
-        warnings: &mut Vec<String>,
-    ) -> Result<Written, ApiError> {
-        let change = change.decode(target, options, warnings)?;
-        target.check_name()?;
-        self.barrier().await?;
-        let earlier_warnings = warnings.len();
-        let written = loop {
-            warnings.truncate(earlier_warnings);
-            if let Some(written) = self.attempt(target, &change, options, warnings).await? {
-                break written;
-            }
-        };
-        if target.resource.storage.prefix == definition::PREFIX
-            && target.part.is_none()
-            && !options.dry_run
-        {
-            // The controller would do this too, but the client's next request could come sooner.
-            let name = change.new_object().map_or(&*target.name, Object::name);
-            if let Err(error) = Box::pin(self.accept_names(name)).await {
-                tracing::debug!(name, %error, "leaving a definition's names to the controller");
-            }
+    /// Creates, replaces or patches one object, or runs an action.
+    pub async fn write(&self, request: Request, change: Change) -> Result<Written, ApiError> {
+        match self.this.upgrade().filter(|_| self.may_take_long(&request.target, &change)) {
+            Some(this) => off_thread(async move { this.run(&request, change, true).await }).await,
+            None => self.run(&request, change, false).await,
         }
-        Ok(written)
+    }
+
+    fn may_take_long(&self, target: &Target, change: &Change) -> bool {
+        let is_large = |entry: Arc<Entry>| entry.item.json().len() > LARGE_BYTES;
+        target.resource.strategy.is_costly()
+            || change.is_large()
+            || (!target.name.is_empty() && self.store.get(&target.key()).is_some_and(is_large))
+    }
+
+    async fn run(
+        &self,
+        request: &Request,
+        change: Change,
+        is_long: bool,
+    ) -> Result<Written, ApiError> {
+        let change = change.decode(request)?;
+        request.target.check_name()?;
+        self.barrier().await?;
+        let mut retries = Retries::new(request);
+        loop {
+            if let Some(written) = self.attempt(request, &change, is_long).await? {
+                return Ok(written);
+            }
+            retries.another().await?;
+        }
     }
 
     /// `None` means that another write came first.
     async fn attempt(
         &self,
-        first: &Target,
+        first: &Request,
         change: &Change,
-        options: &WriteOptions,
-        warnings: &mut Vec<String>,
+        is_long: bool,
     ) -> Result<Option<Written>, ApiError> {
-        let resource =
-            self.catalog().successor(&first.resource).ok_or_else(|| ApiError::generic(404))?;
-        let redecode = resource.storage.schema_revision != first.resource.storage.schema_revision;
-        let target = &Target { resource, ..first.clone() };
+        let request = &*self.refresh(first).ok_or_else(|| ApiError::generic(404))?;
+        let target = &request.target;
+        let mut planner = Planner::new(self, request, first);
+        let mut actions = self.kind_of(target).into_iter().flat_map(|kind| &kind.actions);
+        if let Some(body) = change.new_object()
+            && let Some((_, action)) = actions.find(|(name, _)| *name == target.subresource)
+        {
+            return Ok(Some(Written {
+                object: planner.act(&**action, body).await?,
+                created: true,
+            }));
+        }
         let current = self.current(target, change);
-        let gate = if current.is_none() { self.gate(target).await? } else { Gate::default() };
-
-        let now = time::now();
-        let builder = Builder::new(target, options, &now, warnings);
-        let mut planner = Planner { registry: self, builder, redecode };
         let plan = match &current {
-            Some(entry) => planner.update(change, entry)?,
-            None => planner.create(change, &gate)?,
+            Some(entry) => planner.update(change, entry).await?,
+            None => planner.create(change).await?,
         };
+        if is_long {
+            // A client that has hung up meanwhile ends the write here.
+            tokio::task::yield_now().await;
+        }
 
         let had_blanks = planner.builder.had_blanks;
-        let origin = target.resource.definition.iter().map(|origin| origin.guard.clone());
-        let guards = origin.chain(gate.guard).collect();
         let (write, answer) = match plan {
             Plan::Retry => return Ok(None),
             Plan::Answer(answer) => (None, answer),
             Plan::Put { key, expected, value } => {
+                let guards = planner.into_guards();
                 (Some(Write { key, expected, value: Some(value), guards }), Bytes::new())
             }
             Plan::Remove { entry, answer } => (Some(replacing(&entry, None)), answer),
         };
         let committed = match write {
-            Some(write) => match self.store.commit(write).await {
-                Err(storage::Error::Conflict) => return Ok(None),
-                outcome => outcome.map_err(super::storage_failure)?.after.clone(),
+            Some(write) => match self.commit(request, write).await? {
+                Some(commit) => commit.after.clone(),
+                None => return Ok(None),
             },
             None => None,
         };
         if had_blanks && let Some(entry) = &committed {
             entry.item.blanks.leave();
         }
-        let object = committed.map_or(answer, |entry| stored::json(&target.resource, &entry.item));
+        let object = match committed {
+            Some(entry) if !request.is_restore() => {
+                stored::read_json(&target.resource, entry).await?
+            }
+            _ => answer,
+        };
         Ok(Some(Written {
             object: present(target, object)?,
             created: current.is_none() || change.new_object().is_some(),
         }))
     }
 
+    /// The request, for its resource as that is now. `None` if it is no longer served.
+    pub(super) fn refresh<'a>(&self, request: &'a Request) -> Option<Cow<'a, Request>> {
+        let resource = self.catalog().successor(&request.target.resource)?;
+        Some(match Arc::ptr_eq(&resource, &request.target.resource) {
+            true => Cow::Borrowed(request),
+            false => Cow::Owned(request.retarget(Target { resource, ..request.target.clone() })),
+        })
+    }
+
     /// The object that `change` would alter. A create alters none but a placeholder.
     fn current(&self, target: &Target, change: &Change) -> Option<Arc<Entry>> {
-        let Some(new) = change.new_object() else { return self.store.get(&target.key()) };
-        let entry = self.store.get(&target.resource.key(&target.namespace, new.name()))?;
+        let Some(new) = change.new_object().map(Value::name) else {
+            return self.store.get(&target.key());
+        };
+        let entry = self.store.get(&target.resource.key(&target.namespace, new))?;
         entry.item.is_placeholder(&target.resource).then_some(entry)
     }
 
-    /// A write by the server itself, which has no use for warnings.
-    async fn write_as(
+    /// Commits, and runs the kind's hook. `None` means that another write came first.
+    pub(super) async fn commit(
         &self,
-        manager: &str,
-        target: &Target,
-        change: Change,
-    ) -> Result<Value, ApiError> {
-        let written =
-            self.write(target, change, &WriteOptions::by(manager), &mut Vec::new()).await?;
-        Ok(stored::parse(&written.object))
+        request: &Request,
+        write: Write,
+    ) -> Result<Option<Arc<Commit>>, ApiError> {
+        let commit = match self.store.commit(write).await {
+            Err(storage::Error::Conflict) => return Ok(None),
+            outcome => outcome.map_err(storage_failure)?,
+        };
+        if let Some(hook) = self.kind_of(&request.target).and_then(|kind| kind.hook.as_ref()) {
+            hook.after_commit(self, request, &commit).await;
+        }
+        Ok(Some(commit))
+    }
+}
+
+/// Bounds the attempts at one request, since each runs admission again.
+pub(super) struct Retries<'a> {
+    request: &'a Request,
+    /// How many warnings came before the first attempt.
+    warnings: usize,
+    attempts: usize,
+    began: Instant,
+}
+
+impl<'a> Retries<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, warnings: request.warnings.count(), attempts: 1, began: Instant::now() }
     }
 
-    pub async fn create(
-        &self,
-        manager: &str,
-        target: &Target,
-        value: Value,
-    ) -> Result<Value, ApiError> {
-        self.write_as(manager, target, Change::Create(Decoded { value, duplicates: Vec::new() }))
-            .await
-    }
-
-    pub async fn replace(
-        &self,
-        manager: &str,
-        target: &Target,
-        value: Value,
-    ) -> Result<Value, ApiError> {
-        self.write_as(manager, target, Change::Replace(Decoded { value, duplicates: Vec::new() }))
-            .await
-    }
-
-    pub async fn merge(
-        &self,
-        manager: &str,
-        target: &Target,
-        patch: Value,
-    ) -> Result<Value, ApiError> {
-        self.write_as(manager, target, Change::Patch(Patch::Merge(patch), Vec::new())).await
-    }
-
-    /// Answers a review, which is decoded like a create and then not stored.
-    pub fn review(
-        &self,
-        target: &Target,
-        body: Decoded,
-        user: &User,
-        options: &WriteOptions,
-        warnings: &mut Vec<String>,
-    ) -> Result<Bytes, ApiError> {
-        let resource = &target.resource;
-        let asked = decode::body(resource, body, options.validation, warnings)?;
-        let asked = Builder::new(target, options, &time::now(), warnings)
-            .track(&resource.empty_object(), asked);
-        Ok(stored::encode(resource, &mut review::answer(asked, user)?))
+    pub async fn another(&mut self) -> Result<(), ApiError> {
+        self.attempts += 1;
+        if self.attempts > MAX_ATTEMPTS || self.began.elapsed() > MAX_RETRY_TIME {
+            let target = &self.request.target;
+            return Err(ApiError::modified(target.resource.group_resource(), &target.name));
+        }
+        self.request.warnings.truncate(self.warnings);
+        // In memory nothing else waits, and the connection must get to see that its client is gone.
+        tokio::task::yield_now().await;
+        Ok(())
     }
 }
 

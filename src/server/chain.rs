@@ -74,8 +74,10 @@ impl Chain {
             Reply::new(&head.headers, &query),
         );
         let mut exchange = Exchange { head, body, query, info, reply, user: None };
-        let response =
-            self.pass(peer, &mut exchange).await.unwrap_or_else(|error| Some(reply.error(&error)));
+        let response = self
+            .pass_in_time(peer, &mut exchange)
+            .await
+            .unwrap_or_else(|error| Some(reply.error(&error)));
         self.observe(
             &exchange,
             response.as_ref().map_or(0, |response| response.status().as_u16()),
@@ -83,6 +85,21 @@ impl Chain {
         );
         body::discard(exchange.body);
         response
+    }
+
+    /// Gives up when the client's `timeout` is over. A watch has `timeoutSeconds` instead.
+    async fn pass_in_time(
+        &self,
+        peer: &Peer,
+        exchange: &mut Exchange,
+    ) -> Result<Option<Response>, ApiError> {
+        let is_watch = exchange.info.as_ref().is_some_and(|info| info.verb == Some(Verb::Watch));
+        let Some(limit) = exchange.query.timeout().ok().flatten().filter(|_| !is_watch) else {
+            return self.pass(peer, exchange).await;
+        };
+        let message = "Timeout: request did not complete within the allotted timeout";
+        let outcome = tokio::time::timeout(limit, Box::pin(self.pass(peer, exchange))).await;
+        outcome.unwrap_or_else(|_| Err(ApiError::new(504, message).with_causes([])))
     }
 
     async fn pass(
@@ -99,7 +116,7 @@ impl Chain {
         {
             return Ok(Some(response));
         }
-        let user = &**exchange.user.insert(self.auth.authenticate(peer, &head.headers).await?);
+        let user = &*exchange.user.insert(self.auth.authenticate(peer, &head.headers).await?);
         self.authorize(user, head, query, info.as_ref()).await?;
         let _place = self.take_place(head, info.as_ref()).await?;
         let body = body::receive(&mut exchange.body).await?;
@@ -231,7 +248,7 @@ impl From<Refusal> for ApiError {
         match refusal {
             Refusal::Unauthenticated => Self::generic(401),
             Refusal::Forbidden(message) => Self::new(403, message).with_causes([]),
-            Refusal::Unavailable(message) => Self::new(503, message),
+            Refusal::Unavailable(message) => Self::unavailable(message),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use storage::Location;
 
+use super::Profile;
 use crate::cluster;
 use crate::controllers::Operator;
 use crate::manifest::Document;
@@ -23,6 +24,7 @@ pub enum Tls {
 }
 
 pub struct Config {
+    pub profile: Profile,
     pub listen: SocketAddr,
     pub location: Location,
     pub documents: Vec<Document>,
@@ -44,6 +46,7 @@ impl Default for Config {
     /// A private server: in memory, on a free loopback port.
     fn default() -> Self {
         Self {
+            profile: Profile::default(),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             location: Location::Memory,
             documents: Vec::new(),

@@ -75,7 +75,7 @@ impl Metrics {
             labels.subresource = resource
                 .subresources
                 .iter()
-                .map(|part| part.as_str())
+                .map(|each| each.name.as_str())
                 .find(|part| *part == info.subresource)
                 .unwrap_or_default();
             labels.dry_run = if query.text("dryRun") == "All" { "All" } else { "" };

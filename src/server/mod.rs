@@ -6,24 +6,26 @@ mod host;
 mod kubeconfig;
 mod listener;
 mod metrics;
+mod profile;
 mod security;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use storage::{Limits, Location};
+use storage::Limits;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use self::chain::Chain;
 pub use self::config::{Config, Tls};
 pub use self::kubeconfig::write_private;
+pub use self::profile::Profile;
 use self::security::Security;
 use crate::controllers::{self, Controllers};
 use crate::endpoints::Api;
 use crate::fixture::Controls;
-use crate::registry::{self, Registry, Store};
+use crate::registry::{Registry, Store};
 use crate::{BoxError, load};
 
 /// A running server. Dropping it ends its tasks at once; [`Server::stop`] is the gentle way.
@@ -60,17 +62,11 @@ impl Server {
         store: Store,
     ) -> Result<Self, BoxError> {
         let address = reachable(socket.local_addr()?);
-        let groups = config.groups.clone();
-        let settings = registry::Settings {
-            admission: config.operator.is_some(),
-            groups,
-            cluster: config.cluster.clone(),
-        };
-        let registry = Arc::new(Registry::new(store, settings));
+        let registry = config.profile.registry(store, &config);
         let mut background = JoinSet::new();
         let documents = std::mem::take(&mut config.documents);
         let fill = async {
-            registry.seed().await?;
+            config.profile.bootstrap(&registry).await?;
             load::strictly(&registry, documents, load::Mode::Load).await
         };
         let (_, security) =
@@ -83,7 +79,7 @@ impl Server {
         let stopping = CancellationToken::new();
         let api = Arc::new(Api::new(registry.clone(), address.to_string(), stopping.clone()));
         let settings = controllers::Settings {
-            operator: config.operator.clone(),
+            operator: config.operator.clone().filter(|_| config.profile.has_autoscaling()),
             event_ttl: config.event_ttl,
             cluster: config.cluster.clone(),
         };
@@ -128,7 +124,7 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
 }
 
 /// A registry with no server around it, for the commands that work on a store directly.
-pub async fn open_registry(location: Location, admission: bool) -> Result<Registry, BoxError> {
-    let store = Store::open(location, Limits::default()).await?;
-    Ok(Registry::new(store, registry::Settings { admission, ..registry::Settings::default() }))
+pub async fn open_registry(config: &Config) -> Result<Arc<Registry>, BoxError> {
+    let store = Store::open(config.location.clone(), Limits::default()).await?;
+    Ok(config.profile.registry(store, config))
 }

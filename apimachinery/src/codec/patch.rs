@@ -6,7 +6,7 @@
 
 use serde_json::{Map, Value};
 
-use super::json::{MAX_DEPTH, depth};
+use super::json::{MAX_DEPTH, depth, room_after};
 use super::{type_mismatch, type_name};
 use crate::ApiError;
 
@@ -51,6 +51,14 @@ fn drop_null_fields(value: &mut Value) {
 pub struct JsonPatch(Vec<Value>);
 
 impl JsonPatch {
+    /// Whether it may add more than `bytes`. A few copies can double a document again and again.
+    pub fn may_grow_beyond(&self, bytes: usize) -> bool {
+        let room = |room, operation: &Value| {
+            room_after(operation, room).filter(|_| operation["op"] != "copy")
+        };
+        self.0.iter().try_fold(bytes, room).is_none()
+    }
+
     pub fn new(document: Value) -> Result<Self, ApiError> {
         let malformed = |found: &Value, go_type| {
             ApiError::bad_request(format!(

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
+use apimachinery::time::Time;
 use apimachinery::{Object, time};
 use openapi::jsonpath::JsonPath;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::kinds::Column;
+use crate::catalog::Column;
 
 /// One entry of `additionalPrinterColumns`.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -46,9 +47,9 @@ impl PrinterColumn {
         }
     }
 
-    fn cell(&self, path: &JsonPath, object: &Value) -> Value {
+    fn cell(&self, path: &JsonPath, object: &Value, now: Time) -> Value {
         match path.cell(object, &self.r#type) {
-            Value::String(timestamp) if self.r#type == "date" => time::age(&timestamp).into(),
+            Value::String(timestamp) if self.r#type == "date" => time::age(&timestamp, now).into(),
             cell => cell,
         }
     }
@@ -81,8 +82,8 @@ impl PrinterColumns {
         [Column::name()].into_iter().chain(asked).collect()
     }
 
-    pub fn cells(&self, object: &Value) -> Vec<Value> {
-        let asked = self.shown().map(|(column, path)| column.cell(path, object));
+    pub fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
+        let asked = self.shown().map(|(column, path)| column.cell(path, object, now));
         [object.name().into()].into_iter().chain(asked).collect()
     }
 }

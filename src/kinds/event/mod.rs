@@ -3,13 +3,15 @@
 mod validation;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use apimachinery::field::FieldError;
-use apimachinery::{Object, Subresource, time};
+use apimachinery::time::Time;
+use apimachinery::{Object, time};
 use serde_json::Value;
 
-use super::{Column, Strategy, Traits};
-use crate::catalog::Resource;
+use crate::catalog::{Column, Request, Resource, Strategy, Version, value_at_label};
+use crate::registry::Kind;
 
 const NEWER_API: &str = "events.k8s.io/v1";
 
@@ -27,18 +29,19 @@ const RENAMED: [(&str, &str); 7] = [
 const REFERENCE_FIELDS: [&str; 7] =
     ["kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"];
 
-pub fn core_resource() -> Resource {
-    let resource = Resource::built_in("v1", "Event", "events", Event::Core);
-    Resource { short_names: vec!["ev".into()], ..resource }
+pub fn core_kind() -> Kind {
+    core_resource().into()
 }
 
-pub fn events_resource() -> Resource {
+pub fn events_kind() -> Kind {
     let Resource { storage, short_names, .. } = core_resource();
-    Resource {
-        storage,
-        short_names,
-        ..Resource::built_in(NEWER_API, "Event", "events", Event::Newer)
-    }
+    let newer = Resource::built_in(NEWER_API, "Event", "events", Event::Newer);
+    Resource { storage, short_names, conversion: Arc::new(convert), ..newer }.into()
+}
+
+fn core_resource() -> Resource {
+    let resource = Resource::built_in("v1", "Event", "events", Event::Core);
+    Resource { short_names: vec!["ev".into()], ..resource }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,13 +54,17 @@ impl Event {
     fn as_core(self, object: &Value) -> Cow<'_, Value> {
         let mut object = Cow::Borrowed(object);
         if self == Self::Newer {
-            self.convert_for_storage(object.to_mut());
+            convert(object.to_mut(), Version::Stored);
         }
         object
     }
 }
 
-fn convert(event: &mut Value, api_version: &str, renames: [(&str, &str); 7]) {
+fn convert(event: &mut Value, to: Version) {
+    let (api_version, renames) = match to {
+        Version::Served => (NEWER_API, RENAMED),
+        Version::Stored => ("v1", RENAMED.map(|(core, newer)| (newer, core))),
+    };
     for (from, to) in renames {
         if let Some(value) = event.unset(&[from]) {
             event.set(&[to], value);
@@ -69,11 +76,19 @@ fn convert(event: &mut Value, api_version: &str, renames: [(&str, &str); 7]) {
 }
 
 impl Strategy for Event {
-    fn traits(&self) -> Traits {
-        Traits { create_on_update: true, unconditional_update: true, ignores_propagation: true }
+    fn allows_create_on_update(&self) -> bool {
+        true
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn allows_unconditional_update(&self) -> bool {
+        true
+    }
+
+    fn supports_garbage_collection(&self) -> bool {
+        false
+    }
+
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let event = self.as_core(object);
         let mut errors = validation::in_both_apis(&event);
         if *self == Self::Newer {
@@ -82,31 +97,13 @@ impl Strategy for Event {
         errors
     }
 
-    fn validate_update(
-        &self,
-        _: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let event = self.as_core(new);
         let mut errors = validation::in_both_apis(&event);
         if *self == Self::Newer {
             errors.extend(validation::strict_update(&event, &self.as_core(old)));
         }
         errors
-    }
-
-    fn convert_for_storage(&self, object: &mut Value) {
-        if *self == Self::Newer {
-            convert(object, "v1", RENAMED.map(|(core, newer)| (newer, core)));
-        }
-    }
-
-    fn convert_for_serving(&self, object: &mut Value) {
-        if *self == Self::Newer {
-            convert(object, NEWER_API, RENAMED);
-        }
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {
@@ -123,7 +120,7 @@ impl Strategy for Event {
     fn field_value(&self, object: &Value, label: &str) -> String {
         match label {
             "source" => component(object).into(),
-            _ => super::value_at_label(object, label),
+            _ => value_at_label(object, label),
         }
     }
 
@@ -142,7 +139,7 @@ impl Strategy for Event {
         ]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         let event = &*self.as_core(object);
         let first = either(event.text(&["firstTimestamp"]), event.text(&["eventTime"]));
         let (last, count) = match event.get("series") {
@@ -157,14 +154,14 @@ impl Strategy for Event {
         let about = &event["involvedObject"];
         let instance = either(event.text(&["source", "host"]), event.text(&["reportingInstance"]));
         vec![
-            time::age(last).into(),
+            time::age(last, now).into(),
             event.text(&["type"]).into(),
             event.text(&["reason"]).into(),
             joined(&about.kind().to_lowercase(), "/", about.text(&["name"])),
             about.text(&["fieldPath"]).into(),
             joined(component(event), ", ", instance),
             event.text(&["message"]).trim().into(),
-            time::age(first).into(),
+            time::age(first, now).into(),
             count.into(),
             event.name().into(),
         ]

@@ -5,29 +5,30 @@ use apimachinery::{ApiError, Object, validation};
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
-use crate::registry::namespaces::Gate;
-use crate::registry::{Change, Patch};
+use crate::catalog::Source;
+use crate::registry::{Change, Operation, Patch};
+use crate::runtime::Ids;
 
 impl Planner<'_> {
     /// Plans a write that makes a new object.
-    pub fn create(&mut self, change: &Change, gate: &Gate) -> Result<Plan, ApiError> {
-        let resource = &*self.builder.target.resource;
+    pub async fn create(&mut self, change: &Change) -> Result<Plan, ApiError> {
+        let resource = &*self.request.target.resource;
         let mut object = self.candidate_for_create(change)?;
-        gate.check(resource, &object, matches!(change, Change::Restore(_) | Change::Import(_)))?;
+        let admission = self.attributes(Operation::Create, None);
+        admission.mutate(Some(&mut object)).await?;
         for field in SERVER_OWNED {
             object.unset(&["metadata", field]);
         }
-        object.set(&["metadata", "uid"], uuid::Uuid::new_v4().to_string());
-        object.set(&["metadata", "creationTimestamp"], self.builder.now);
-        let generated = object.name().is_empty() && generate_name(&mut object);
-        resource.strategy().prepare_create(&mut object);
-        if let Change::Restore(body) | Change::Import(body) = change {
-            self.restore(&mut object, &body.value);
+        object.set(&["metadata", "uid"], self.registry.ids.uid());
+        object.set(&["metadata", "creationTimestamp"], self.builder.now.as_str());
+        let generated = object.name().is_empty() && generate_name(&mut object, &self.registry.ids);
+        resource.strategy.prepare_for_create(self.request, &mut object);
+        if let Some(original) = change.new_object().filter(|_| self.request.is_restore()) {
+            self.restore(&mut object, original);
         }
 
-        let trusted = matches!(change, Change::Import(_)) && resource.is_custom();
-        let mut errors =
-            if trusted { Vec::new() } else { resource.strategy().validate_create(&object) };
+        let trusted = self.request.source == Source::Import && resource.is_custom();
+        let mut errors = if trusted { Vec::new() } else { resource.strategy.validate(&object) };
         if errors.is_empty() && (trusted || !resource.is_custom()) {
             errors = validation::metadata(
                 &object["metadata"],
@@ -36,9 +37,10 @@ impl Planner<'_> {
             );
         }
         self.accept(&object, None, &errors)?;
+        admission.validate(Some(&object)).await?;
 
         let key = resource.key(object.namespace(), object.name());
-        if !self.builder.options.dry_run
+        if !self.request.options.dry_run
             && parse_version(object.resource_version()).is_ok_and(|version| version != 0)
         {
             return Err(ApiError::unclassified(
@@ -52,19 +54,18 @@ impl Planner<'_> {
                 object.name(),
                 taken.item.is_deleting(),
             )),
-            None => self.finish(key, object, None),
+            None => self.finish(key, object, None).await,
         }
     }
 
     fn candidate_for_create(&mut self, change: &Change) -> Result<Value, ApiError> {
-        let target = self.builder.target;
+        let target = &self.request.target;
         let empty = target.resource.empty_object();
         let may_create =
-            target.part.is_none() && target.resource.strategy().traits().create_on_update;
+            target.subresource.is_none() && target.resource.strategy.allows_create_on_update();
         let mut object = match change {
-            Change::Create(body) => return self.tracked(&empty, &body.value, &SERVER_OWNED),
             // An object that has been in a cluster has its own history of managers, or none.
-            Change::Restore(body) | Change::Import(body) => {
+            Change::Create(body) if self.request.is_restore() => {
                 let mut object = match body.value.uid() {
                     "" => self.tracked(&empty, &body.value, &SERVER_OWNED)?,
                     _ => body.value.clone(),
@@ -72,11 +73,12 @@ impl Planner<'_> {
                 object.unset(VERSION);
                 return Ok(object);
             }
+            Change::Create(body) => return self.tracked(&empty, &body.value, &SERVER_OWNED),
             Change::Replace(body) if may_create => {
                 self.check_uid(&body.value, &empty)?;
                 self.tracked(&empty, &body.value, &[])?
             }
-            Change::Patch(patch @ Patch::Apply(_), faults) if target.part.is_none() => {
+            Change::Patch(patch @ Patch::Apply(_), faults) if target.subresource.is_none() => {
                 let object = self.builder.patch(&empty, patch, faults)?;
                 if !object.uid().is_empty() {
                     let why = format!(
@@ -95,7 +97,7 @@ impl Planner<'_> {
         };
         // The version of an object that is gone is no obstacle, but it must be a number.
         parse_version(object.resource_version()).map_err(ApiError::unclassified)?;
-        if !self.builder.options.dry_run {
+        if !self.request.options.dry_run {
             object.unset(VERSION);
         }
         Ok(object)
@@ -103,15 +105,15 @@ impl Planner<'_> {
 
     /// Puts back what a create has just reset.
     fn restore(&self, object: &mut Value, original: &Value) {
-        let strategy = self.builder.target.resource.strategy();
+        let strategy = &self.request.target.resource.strategy;
         // Generators write a status of empty fields into manifests. Only an export has a real one.
         let exported = !original.uid().is_empty();
         let has_status = original["status"].as_object().is_some_and(|status| !status.is_empty());
-        let is_custom = self.builder.target.resource.is_custom();
+        let is_custom = self.request.target.resource.is_custom();
         if (exported && is_custom) || (has_status && (exported || is_custom)) {
             object.copy_from(original, &["status"]);
         }
-        // A namespace that is terminating may have lost the finalizer that a create adds.
+        // An object that is terminating may have lost a finalizer that a create adds to its spec.
         if exported && original.is_deleting() {
             object.copy_from(original, &["spec"]);
         }
@@ -127,16 +129,13 @@ impl Planner<'_> {
 }
 
 /// Names the object after its `generateName`, if it has one.
-fn generate_name(object: &mut Value) -> bool {
-    // No vowels, so no words.
-    const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+fn generate_name(object: &mut Value, ids: &Ids) -> bool {
     const MAX_PREFIX: usize = 58;
     let prefix = object.text(&["metadata", "generateName"]);
     if prefix.is_empty() {
         return false;
     }
-    let mut name = prefix[..prefix.floor_char_boundary(MAX_PREFIX)].to_owned();
-    name.extend((0..5).map(|_| char::from(ALPHABET[fastrand::usize(..ALPHABET.len())])));
+    let name = prefix[..prefix.floor_char_boundary(MAX_PREFIX)].to_owned() + &ids.suffix();
     object.set(&["metadata", "name"], name);
     true
 }

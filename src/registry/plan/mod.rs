@@ -1,4 +1,4 @@
-//! One attempt at a write, from the current object to the commit that it calls for. No I/O.
+//! One attempt at a write, from the current object to the commit that it calls for.
 
 mod create;
 mod update;
@@ -10,15 +10,17 @@ use apimachinery::field::FieldError;
 use apimachinery::{ApiError, GroupName, Object};
 use bytes::Bytes;
 use serde_json::Value;
+use storage::Revision;
 
+use super::admission::Guards;
 use super::candidate::Builder;
-use super::{Entry, Registry, decode, stored};
-use crate::admission;
-use crate::catalog::split_api_version;
+use super::stored::VERSION;
+use super::{Action, Attributes, Entry, Operation, Registry, decode, stored};
+use crate::catalog::{Request, Source, Version, split_api_version};
 
 /// etcd's default limit, so that what fits here fits a cluster.
 const MAX_OBJECT_BYTES: usize = 1536 << 10;
-const VERSION: &[&str] = &["metadata", "resourceVersion"];
+
 const SERVER_OWNED: [&str; 5] =
     ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"];
 
@@ -28,7 +30,7 @@ pub enum Plan {
     Answer(Bytes),
     Put {
         key: String,
-        expected: Option<storage::Revision>,
+        expected: Option<Revision>,
         value: Bytes,
     },
     /// The write took the last finalizer from an object that was waiting for that.
@@ -41,13 +43,50 @@ pub enum Plan {
 }
 
 pub struct Planner<'a> {
-    pub registry: &'a Registry,
+    registry: &'a Registry,
+    request: &'a Request,
     pub builder: Builder<'a>,
     /// The schema is not the one that the body was decoded with.
-    pub redecode: bool,
+    redecode: bool,
+    guards: Guards,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    /// `first` is the request as it was when its body was decoded.
+    pub fn new(registry: &'a Registry, request: &'a Request, first: &Request) -> Self {
+        let [now, then] = [request, first].map(|each| each.target.resource.storage.schema_revision);
+        let (builder, guards) = (Builder::new(request), Guards::default());
+        Self { registry, request, builder, redecode: now != then, guards }
+    }
+
+    /// What must be unchanged for the plan to hold, besides the object itself.
+    pub fn into_guards(self) -> Vec<(String, Revision)> {
+        let mut guards = self.guards.into_inner();
+        guards.extend(
+            self.request.target.resource.definition.iter().map(|origin| origin.guard.clone()),
+        );
+        guards
+    }
+
+    pub fn attributes<'b>(
+        &'b self,
+        operation: Operation,
+        old: Option<&'b Value>,
+    ) -> Attributes<'b> {
+        let Self { registry, request, guards, .. } = self;
+        Attributes { registry, request, operation, old, guards }
+    }
+
+    /// Answers a create that stores nothing.
+    pub async fn act(&mut self, action: &dyn Action, body: &Value) -> Result<Bytes, ApiError> {
+        let resource = self.request.target.body_resource();
+        let mut body = self.tracked(&resource.empty_object(), body, &[])?;
+        let admission = self.attributes(Operation::Create, None);
+        admission.mutate(Some(&mut body)).await?;
+        admission.validate(Some(&body)).await?;
+        Ok(stored::encode(resource, &mut action.run(self.registry, self.request, body).await?))
+    }
+
     /// A copy of a decoded body without some of its metadata, with its field managers brought up to date.
     fn tracked(&mut self, live: &Value, body: &Value, without: &[&str]) -> Result<Value, ApiError> {
         let mut object = body.clone();
@@ -55,7 +94,7 @@ impl Planner<'_> {
             object.unset(&["metadata", field]);
         }
         if self.redecode {
-            decode::conform(self.builder.target.form(), &mut object, Vec::new())
+            decode::conform(self.request.target.body_resource(), &mut object, Vec::new())
                 .map_err(ApiError::bad_request)?;
         }
         Ok(self.builder.track(live, object))
@@ -70,17 +109,17 @@ impl Planner<'_> {
             new.uid(),
             old.uid()
         );
-        Err(ApiError::conflict(self.builder.target.resource.group_resource(), new.name(), why))
+        Err(ApiError::conflict(self.request.target.resource.group_resource(), new.name(), why))
     }
 
-    /// Refuses an invalid object, and puts a valid one to admission.
+    /// Refuses an invalid object, and gives advice on a valid one.
     fn accept(
-        &mut self,
+        &self,
         new: &Value,
         old: Option<&Value>,
         errors: &[FieldError],
     ) -> Result<(), ApiError> {
-        let target = self.builder.target;
+        let target = &self.request.target;
         let resource = &*target.resource;
         let claimed = GroupName { group: split_api_version(new.api_version()).0, name: new.kind() };
         ApiError::check(
@@ -88,24 +127,32 @@ impl Planner<'_> {
             new.name(),
             errors,
         )?;
-        if target.part.is_none() {
-            self.builder.warnings.extend(resource.strategy().warnings(new, old));
-            if self.registry.admission {
-                admission::admit(resource, new, old, self.builder.warnings)?;
-            }
+        if target.subresource.is_none() {
+            self.request.warnings.extend(resource.strategy.warnings(new, old));
         }
         Ok(())
     }
 
-    fn finish(
+    async fn finish(
         &self,
         key: String,
         mut object: Value,
         current: Option<&Arc<Entry>>,
     ) -> Result<Plan, ApiError> {
-        let resource = &*self.builder.target.resource;
+        let resource = &*self.request.target.resource;
         let version = object.unset(VERSION);
-        resource.strategy().convert_for_storage(&mut object);
+        // Files are judged and backups restored without calling anyone.
+        let stays_as_it_is = resource.conversion.is_remote()
+            && match self.request.source {
+                Source::Api | Source::Load => false,
+                Source::Import => {
+                    resource.definition.as_ref().is_some_and(|origin| origin.was_stored)
+                }
+                Source::Check => true,
+            };
+        if !stays_as_it_is {
+            stored::convert(resource, &mut object, Version::Stored).await?;
+        }
         if depth(&object) > MAX_DEPTH {
             return Err(ApiError::too_large(format!(
                 "an object may nest at most {MAX_DEPTH} levels deep, managedFields included"
@@ -118,7 +165,7 @@ impl Planner<'_> {
                 && !self.builder.had_blanks
         };
         if let Some(entry) = current.filter(is_unchanged) {
-            return Ok(Plan::Answer(stored::json(resource, &entry.item)));
+            return Ok(Plan::Answer(stored::read_json(resource, entry.clone()).await?));
         }
         // An object that is on its way out may still shed what holds it.
         if value.len() > MAX_OBJECT_BYTES
@@ -129,13 +176,13 @@ impl Planner<'_> {
                 value.len()
             )));
         }
-        if !self.builder.options.dry_run {
+        if !self.request.options.dry_run {
             return Ok(Plan::Put { key, expected: current.map(|entry| entry.revision), value });
         }
         if let Some(version) = version {
             object.set(VERSION, version);
         }
-        resource.strategy().convert_for_serving(&mut object);
+        stored::convert(resource, &mut object, Version::Served).await?;
         Ok(Plan::Answer(stored::encode(resource, &mut object)))
     }
 }

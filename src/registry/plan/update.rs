@@ -1,34 +1,37 @@
 //! Writes to an object that exists.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use apimachinery::field::FieldError;
 use apimachinery::options::parse_version;
-use apimachinery::{ApiError, Object, Subresource, validation};
+use apimachinery::{ApiError, Object, validation};
 use openapi::managed;
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
-use crate::registry::{Change, Entry, stored};
+use crate::registry::{Change, Entry, Operation, stored};
 
 impl Planner<'_> {
     /// Plans a write to an object that exists.
-    pub fn update(&mut self, change: &Change, entry: &Arc<Entry>) -> Result<Plan, ApiError> {
-        let target = self.builder.target;
-        let (resource, part) =
-            (&*target.resource, target.part.filter(|&part| part != Subresource::Scale));
-        let old = stored::value(resource, &entry.item);
-        let mut new = match resource.scale().filter(|_| target.part == Some(Subresource::Scale)) {
-            Some(paths) => paths.write_through(
-                &old,
-                &self.candidate_for_update(change, &paths.view_for_update(&old))?,
-            )?,
-            None => self.candidate_for_update(change, &old)?,
-        };
+    pub async fn update(&mut self, change: &Change, entry: &Arc<Entry>) -> Result<Plan, ApiError> {
+        let target = &self.request.target;
+        let (resource, view) = (&*target.resource, target.view());
+        let old = stored::read(resource, entry.clone()).await?;
+        let live = view.map_or(Cow::Borrowed(&old), |view| Cow::Owned(view.read_for_update(&old)));
+        let mut new = self.candidate_for_update(change, &live)?;
+        let admission = self.attributes(Operation::Update, Some(&live));
+        admission.mutate(Some(&mut new)).await?;
+        // To the strategy, a write through a view is one of the object itself.
+        let mut request = Cow::Borrowed(self.request);
+        if let Some(view) = view {
+            new = view.write(&old, &new)?;
+            request.to_mut().target.subresource = None;
+        }
         self.check_version(&new, entry)?;
 
         carry_over_metadata(&mut new, &old);
-        resource.strategy().prepare_update(part, &mut new, &old);
+        resource.strategy.prepare_for_update(&request, &mut new, &old);
         // Only now is it known whether the write changes anything that the kind lets it change.
         if !self.builder.had_blanks {
             managed::ignore_timestamp_changes(&old, &mut new);
@@ -36,19 +39,21 @@ impl Planner<'_> {
         let mut errors =
             validation::metadata(&new["metadata"], resource.namespaced, validation::path_segment);
         errors.extend(validation::metadata_update(&new["metadata"], &old["metadata"]));
-        errors.extend(resource.strategy().validate_update(part, &new, &old, self.builder.warnings));
+        errors.extend(resource.strategy.validate_update(&request, &new, &old));
         self.accept(&new, Some(&old), &errors)?;
+        let shown = view.map(|view| view.read_for_update(&new));
+        admission.validate(Some(shown.as_ref().unwrap_or(&new))).await?;
 
         let released = old.is_deleting()
             && new.finalizers().is_empty()
-            && !resource.strategy().holds_deletion(&new);
-        if released && !self.builder.options.dry_run {
+            && !resource.strategy.holds_deletion(&new);
+        if released && !self.request.options.dry_run {
             return Ok(Plan::Remove {
                 entry: entry.clone(),
                 answer: stored::encode(resource, &mut new),
             });
         }
-        self.finish(entry.key.to_string(), new, Some(entry))
+        self.finish(entry.key.to_string(), new, Some(entry)).await
     }
 
     fn candidate_for_update(&mut self, change: &Change, live: &Value) -> Result<Value, ApiError> {
@@ -59,9 +64,9 @@ impl Planner<'_> {
                 self.tracked(live, &body.value, &[])
             }
             // A create gets here when it takes the place of a placeholder.
-            Change::Create(body) | Change::Restore(body) | Change::Import(body) => {
+            Change::Create(body) => {
                 let mut object = self.tracked(
-                    &self.builder.target.resource.empty_object(),
+                    &self.request.target.resource.empty_object(),
                     &body.value,
                     &SERVER_OWNED,
                 )?;
@@ -72,9 +77,9 @@ impl Planner<'_> {
     }
 
     fn check_version(&self, new: &Value, entry: &Entry) -> Result<(), ApiError> {
-        let resource = &self.builder.target.resource;
+        let resource = &self.request.target.resource;
         match parse_version(new.resource_version()).map_err(ApiError::unclassified)? {
-            0 if resource.strategy().traits().unconditional_update => Ok(()),
+            0 if resource.strategy.allows_unconditional_update() => Ok(()),
             0 => {
                 let error = FieldError::invalid(
                     "metadata.resourceVersion",

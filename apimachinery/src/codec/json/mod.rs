@@ -103,3 +103,16 @@ pub(super) fn replace_invalid_utf8(bytes: &[u8]) -> String {
     }
     text
 }
+
+/// About how much of `room` is left after the JSON of `value`. It stops counting when none is.
+pub fn room_after(value: &Value, room: usize) -> Option<usize> {
+    let room = room.checked_sub(4)?;
+    match value {
+        Value::String(text) => room.checked_sub(text.len()),
+        Value::Array(items) => items.iter().try_fold(room, |room, item| room_after(item, room)),
+        Value::Object(fields) => fields
+            .iter()
+            .try_fold(room, |room, (key, value)| room_after(value, room.checked_sub(key.len())?)),
+        _ => Some(room),
+    }
+}

@@ -1,5 +1,6 @@
 //! The columns that `kubectl get` prints.
 
+use apimachinery::time::Time;
 use apimachinery::{Object, time};
 use serde::Serialize;
 use serde_json::Value;
@@ -15,25 +16,25 @@ pub struct Column {
 }
 
 impl Column {
-    pub(super) fn text(name: &str, description: &str) -> Self {
+    pub fn text(name: &str, description: &str) -> Self {
         let (name, description) = (name.into(), description.into());
         Self { name, r#type: "string".into(), format: String::new(), description, priority: 0 }
     }
 
-    pub(super) fn name() -> Self {
+    pub fn name() -> Self {
         Self { format: "name".into(), ..Self::text("Name", "The object's name.") }
     }
 
-    pub(super) fn age() -> Self {
+    pub fn age() -> Self {
         Self::text("Age", "How long ago the object was created.")
     }
 
     /// Shown only by `-o wide`.
-    pub(super) fn wide(self) -> Self {
+    pub fn wide(self) -> Self {
         Self { priority: 1, ..self }
     }
 }
 
-pub(super) fn age_cell(object: &Value) -> Value {
-    time::age(object.text(&["metadata", "creationTimestamp"])).into()
+pub fn age_cell(object: &Value, now: Time) -> Value {
+    time::age(object.text(&["metadata", "creationTimestamp"]), now).into()
 }

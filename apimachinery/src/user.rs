@@ -35,24 +35,29 @@ impl User {
             .authenticated()
     }
 
+    /// The server itself, and its controllers.
+    pub fn api_server() -> Self {
+        Self { name: "system:apiserver".into(), ..Self::admin() }
+    }
+
     /// The user as a `UserInfo`.
     pub fn to_json(&self) -> Value {
         json!(self)
     }
 
     /// Adds `system:authenticated`, except to the anonymous callers that a front proxy passes on.
-    pub(super) fn authenticated(mut self) -> Self {
+    pub fn authenticated(mut self) -> Self {
         if self.name != ANONYMOUS && !self.is_in(AUTHENTICATED) && !self.is_in(UNAUTHENTICATED) {
             self.groups.push(AUTHENTICATED.into());
         }
         self
     }
 
-    pub(super) fn is_named(&self) -> bool {
+    pub fn is_named(&self) -> bool {
         !self.name.is_empty()
     }
 
-    pub(super) fn is_master(&self) -> bool {
+    pub fn is_master(&self) -> bool {
         self.is_in(MASTERS)
     }
 

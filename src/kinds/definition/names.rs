@@ -3,39 +3,60 @@
 use std::collections::HashSet;
 
 use apimachinery::go::{aggregate, quote};
+use apimachinery::time::Time;
 use apimachinery::{ApiError, Object, Subresource};
+use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::{Registry, Target};
-use crate::catalog::Catalog;
-use crate::kinds::definition::PREFIX;
+use super::PREFIX;
+use crate::catalog::{Catalog, Request};
+use crate::registry::{Commit, Hook, Registry, name_in_key};
 
-impl Registry {
-    /// Brings the status of one definition up to date with its spec and with its neighbours.
-    pub async fn accept_names(&self, name: &str) -> Result<(), ApiError> {
-        let _turn = self.naming.lock().await;
-        let catalog = self.catalog();
-        let awaits_names = catalog.definition(name).is_some_and(|each| each.awaits_names);
-        if !awaits_names && !needs_approval(name) {
-            return Ok(());
-        }
-        let Some(target) = self.definition_target(name) else { return Ok(()) };
-        let Some(mut definition) = self.peek(&target) else { return Ok(()) };
-        let before = definition["status"].clone();
-        note_approval(&mut definition);
-        grant(&catalog, &mut definition);
-        if definition["status"] != before {
-            self.replace("kube-apiserver", &target.part(Subresource::Status), definition).await?;
-        }
-        Ok(())
-    }
+/// The controller would do this too, but the client's next request could come sooner.
+pub(super) struct AcceptNames;
 
-    pub fn definition_target(&self, name: &str) -> Option<Target> {
-        self.target_of(&[PREFIX, name].concat())
+impl Hook for AcceptNames {
+    fn after_commit<'a>(
+        &'a self,
+        registry: &'a Registry,
+        request: &'a Request,
+        commit: &'a Commit,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async {
+            let name = name_in_key(&commit.key).1;
+            if request.subresource().is_none()
+                && commit.after.as_ref().is_some_and(|entry| !entry.item.is_deleting())
+                && let Err(error) = accept(registry, name).await
+            {
+                tracing::debug!(name, %error, "leaving a definition's names to the controller");
+            }
+        })
     }
 }
 
-fn grant(catalog: &Catalog, definition: &mut Value) {
+/// Brings the status of one definition up to date with its spec and with its neighbours.
+pub async fn accept(registry: &Registry, name: &str) -> Result<(), ApiError> {
+    // Two definitions must not be given the same name at once.
+    let _turn = registry.take_turn(PREFIX).await;
+    let catalog = registry.catalog();
+    let awaits_names = catalog.definition(name).is_some_and(|each| each.awaits_names);
+    if !awaits_names && !needs_approval(name) {
+        return Ok(());
+    }
+    let Some(target) = registry.target_of(&[PREFIX, name].concat()) else { return Ok(()) };
+    let Some(mut definition) = registry.peek(&target) else { return Ok(()) };
+    let (before, now) = (definition["status"].clone(), registry.clock.now());
+    note_approval(&mut definition, now);
+    grant(&catalog, &mut definition, now);
+    if definition["status"] != before {
+        registry
+            .replace("kube-apiserver", &target.subresource(Subresource::Status), definition)
+            .await?;
+    }
+    Ok(())
+}
+
+fn grant(catalog: &Catalog, definition: &mut Value, now: Time) {
     let (mut resources, mut kinds) = (HashSet::new(), HashSet::new());
     // Its own names count too: none of them may move from one role to another in a single step.
     for each in catalog.definitions_in(definition.text(&["spec", "group"])) {
@@ -75,16 +96,23 @@ fn grant(catalog: &Catalog, definition: &mut Value) {
 
     match conflict {
         None => {
-            definition.set_condition("NamesAccepted", true, "NoConflicts", "no conflicts found");
+            definition.set_condition(
+                "NamesAccepted",
+                true,
+                "NoConflicts",
+                "no conflicts found",
+                now,
+            );
             definition.set_condition(
                 "Established",
                 true,
                 "InitialNamesAccepted",
                 "the initial names have been accepted",
+                now,
             );
         }
         Some((reason, message)) => {
-            definition.set_condition("NamesAccepted", false, reason, &message);
+            definition.set_condition("NamesAccepted", false, reason, &message, now);
             // A kind that is being served stays so, under the names that it had.
             if definition.condition("Established").is_none() {
                 definition.set_condition(
@@ -92,6 +120,7 @@ fn grant(catalog: &Catalog, definition: &mut Value) {
                     false,
                     "NotAccepted",
                     "not all names are accepted",
+                    now,
                 );
             }
         }
@@ -109,7 +138,7 @@ fn needs_approval(name: &str) -> bool {
 }
 
 /// Kubernetes' own groups carry a condition that says whether the project approved the API.
-fn note_approval(definition: &mut Value) {
+fn note_approval(definition: &mut Value, now: Time) {
     const CONDITION: &str = "KubernetesAPIApprovalPolicyConformant";
     let protected = needs_approval(definition.name());
     match definition
@@ -123,6 +152,7 @@ fn note_approval(definition: &mut Value) {
                 false,
                 "UnapprovedAnnotation",
                 &format!("not approved: {}", quote(&text)),
+                now,
             );
         }
         Some(url) => definition.set_condition(
@@ -130,12 +160,13 @@ fn note_approval(definition: &mut Value) {
             true,
             "ApprovedAnnotation",
             &format!("approved in {url}"),
+            now,
         ),
         None => {}
     }
 }
 
 /// The status of a definition that has no neighbours to quarrel with.
-pub(super) fn establish(definition: &mut Value) {
-    grant(&Catalog::default(), definition);
+pub fn establish(definition: &mut Value, now: Time) {
+    grant(&Catalog::default(), definition, now);
 }

@@ -1,13 +1,16 @@
 //! CustomResourceDefinition.
 
+pub mod names;
+
 use apimachinery::field::FieldError;
+use apimachinery::time::Time;
 use apimachinery::{Object, Subresource, validation};
 use openapi::crd;
 use openapi::managed::BEFORE_FIRST_APPLY;
 use serde_json::{Value, json};
 
-use super::{Column, Strategy, Traits};
-use crate::catalog::Resource;
+use crate::catalog::{Column, Request, Resource, Strategy};
+use crate::registry::Kind;
 
 /// Where definitions are stored.
 pub const PREFIX: &str = "apiextensions.k8s.io/customresourcedefinitions/";
@@ -19,22 +22,27 @@ pub const BUNDLED: &str = "autoscaling-apiserver/bundled";
 
 const STORED_VERSIONS: &[&str] = &["status", "storedVersions"];
 
-pub fn resource() -> Resource {
+pub fn kind() -> Kind {
     let (kind, plural) = ("CustomResourceDefinition", "customresourcedefinitions");
-    Resource {
+    Kind::from(Resource {
         namespaced: false,
         short_names: vec!["crd".into(), "crds".into()],
         categories: vec!["api-extensions".into()],
-        subresources: vec![Subresource::Status],
+        subresources: vec![Subresource::Status.into()],
         ..Resource::built_in("apiextensions.k8s.io/v1", kind, plural, Definition)
-    }
+    })
+    .with_hook(names::AcceptNames)
 }
 
 struct Definition;
 
 impl Strategy for Definition {
-    fn traits(&self) -> Traits {
-        Traits { ignores_propagation: true, ..Traits::default() }
+    fn supports_garbage_collection(&self) -> bool {
+        false
+    }
+
+    fn is_costly(&self) -> bool {
+        true
     }
 
     fn apply_defaults(&self, object: &mut Value) {
@@ -44,17 +52,12 @@ impl Strategy for Definition {
         }
     }
 
-    fn prepare_create(&self, object: &mut Value) {
-        object.set(
-            &["status"],
-            json!({"acceptedNames": {"kind": "", "plural": ""}, "conditions": null}),
-        );
-        object.set(&["metadata", "generation"], 1);
-        note_stored_version(object);
+    fn prepare_for_create(&self, _: &Request, object: &mut Value) {
+        initialize(object);
     }
 
-    fn prepare_update(&self, part: Option<Subresource>, new: &mut Value, old: &Value) {
-        if part.is_some() {
+    fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
+        if request.subresource().is_some() {
             // Unlike that of other kinds, this status endpoint lets changes of metadata through.
             new.copy_from(old, &["spec"]);
             return;
@@ -69,33 +72,20 @@ impl Strategy for Definition {
         note_stored_version(new);
     }
 
-    fn reset_fields(&self, part: Option<Subresource>) -> &'static [&'static [&'static str]] {
-        if part.is_some() { &[&["metadata"], &["spec"]] } else { &[&["status"]] }
+    fn reset_fields(&self, subresource: Option<Subresource>) -> &'static [&'static [&'static str]] {
+        if subresource.is_some() { &[&["metadata"], &["spec"]] } else { &[&["status"]] }
     }
 
-    fn validate_create(&self, object: &Value) -> Vec<FieldError> {
+    fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors =
             validation::metadata(&object["metadata"], false, validation::dns1123_subdomain);
         errors.extend(crd::validate(object, None));
-        let group = object.text(&["spec", "group"]);
-        if !group.is_empty() && super::is_built_in_group(group) {
-            errors.push(FieldError::forbidden(
-                "spec.group",
-                "the kinds of this group are built in and cannot be replaced",
-            ));
-        }
         errors
     }
 
-    fn validate_update(
-        &self,
-        part: Option<Subresource>,
-        new: &Value,
-        old: &Value,
-        _: &mut Vec<String>,
-    ) -> Vec<FieldError> {
+    fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = validation::metadata_update(&new["metadata"], &old["metadata"]);
-        errors.extend(if part.is_some() {
+        errors.extend(if request.subresource().is_some() {
             crd::validate_status(new)
         } else {
             crd::validate(new, Some(old))
@@ -107,11 +97,11 @@ impl Strategy for Definition {
         crd::warnings(new, old)
     }
 
-    fn begin_deletion(&self, object: &mut Value) -> bool {
+    fn begin_deletion(&self, request: &Request, object: &mut Value) -> bool {
         object.set_finalizer(CLEANUP_FINALIZER, true);
         let message =
             "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon";
-        object.set_condition("Terminating", true, "InstanceDeletionPending", message);
+        object.set_condition("Terminating", true, "InstanceDeletionPending", message, request.now);
         true
     }
 
@@ -124,9 +114,17 @@ impl Strategy for Definition {
         vec![Column::name(), Column { r#type: "date".into(), ..created }]
     }
 
-    fn cells(&self, object: &Value) -> Vec<Value> {
+    fn cells(&self, object: &Value, _: Time) -> Vec<Value> {
         vec![object.name().into(), object.text(&["metadata", "creationTimestamp"]).into()]
     }
+}
+
+/// Sets what the server owns in a new definition.
+pub fn initialize(object: &mut Value) {
+    object
+        .set(&["status"], json!({"acceptedNames": {"kind": "", "plural": ""}, "conditions": null}));
+    object.set(&["metadata", "generation"], 1);
+    note_stored_version(object);
 }
 
 /// The user's definition owes nothing to the one that it replaces: neither its versions nor a share

@@ -1,0 +1,94 @@
+//! The definitions of the custom kinds that ship with the server.
+
+use std::sync::LazyLock;
+
+use apimachinery::{ApiError, Object, time};
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+use storage::Write;
+
+use crate::fingerprint::fingerprint;
+use crate::kinds::definition::{self, BUNDLED, names};
+use crate::registry::{Registry, parse, storage_failure};
+
+/// A bundled definition, ready to be stored. A test shows that each would pass the write path,
+/// which is too slow to take on every start.
+struct Bundled {
+    metadata: Value,
+    spec: String,
+    /// As much of the object as its status depends on.
+    outline: Value,
+    hash: String,
+}
+
+static DEFINITIONS: LazyLock<Vec<Bundled>> = LazyLock::new(|| {
+    let prepare = |text: &&str| {
+        let mut object = parse(text.as_bytes());
+        definition::initialize(&mut object);
+        object.sort_all_objects();
+        let hash = fingerprint(text.as_bytes());
+        Bundled {
+            metadata: object["metadata"].take(),
+            spec: object["spec"].to_string(),
+            outline: json!({"spec": {"names": object["spec"]["names"]}, "status": object["status"]}),
+            hash,
+        }
+    };
+    openapi::definitions::custom_resource_definitions().iter().map(prepare).collect()
+});
+
+/// Stores those that are missing or out of date.
+pub async fn install(registry: &Registry) -> Result<(), ApiError> {
+    try_join_all(DEFINITIONS.iter().map(|bundled| store(registry, bundled))).await.map(drop)
+}
+
+/// Brings back the bundled definition of that name, if there is one.
+pub async fn restore(registry: &Registry, name: &str) -> Result<(), ApiError> {
+    match DEFINITIONS.iter().find(|bundled| bundled.metadata["name"] == name) {
+        Some(bundled) => store(registry, bundled).await,
+        None => Ok(()),
+    }
+}
+
+/// Stores a definition that is missing, or that an earlier release bundled in another form.
+async fn store(registry: &Registry, bundled: &Bundled) -> Result<(), ApiError> {
+    let key = [definition::PREFIX, bundled.metadata.text(&["name"])].concat();
+    let now = registry.clock.now();
+    let current = registry.store().get(&key);
+    let mut metadata = match &current {
+        None => {
+            let mut metadata = bundled.metadata.clone();
+            metadata.set(&["uid"], registry.ids.uid());
+            metadata.set(&["creationTimestamp"], time::format(now));
+            metadata
+        }
+        Some(entry) => {
+            let mut old = parse(&entry.item.on_disk());
+            if old.is_deleting() || old.annotation(BUNDLED).is_none_or(|hash| hash == bundled.hash)
+            {
+                return Ok(());
+            }
+            old.bump_generation();
+            old["metadata"].take()
+        }
+    };
+    metadata.set(&["annotations", BUNDLED], bundled.hash.as_str());
+    metadata.sort_all_objects();
+    let mut outline = bundled.outline.clone();
+    names::establish(&mut outline, now);
+    outline.sort_all_objects();
+    let (spec, status) = (&bundled.spec, &outline["status"]);
+    let json = format!(
+        r#"{{"kind":"CustomResourceDefinition","apiVersion":"apiextensions.k8s.io/v1","metadata":{metadata},"spec":{spec},"status":{status}}}"#
+    );
+    let write = Write {
+        key,
+        expected: current.map(|entry| entry.revision),
+        value: Some(json.into()),
+        guards: Vec::new(),
+    };
+    match registry.store().commit(write).await {
+        Ok(_) | Err(storage::Error::Conflict) => Ok(()),
+        Err(error) => Err(storage_failure(error)),
+    }
+}

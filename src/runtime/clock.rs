@@ -1,0 +1,13 @@
+//! The time that objects see. Network time-outs, certificates and leases stay on real time.
+
+use apimachinery::time::Time;
+
+/// One server's time.
+#[derive(Clone, Default)]
+pub struct Clock {}
+
+impl Clock {
+    pub fn now(&self) -> Time {
+        Time::from(std::time::SystemTime::now())
+    }
+}

@@ -1,0 +1,77 @@
+//! A profile: which kinds are served, which plugins run, and what exists at the start.
+
+use std::sync::Arc;
+
+use apimachinery::ApiError;
+use futures_util::future::{try_join, try_join_all};
+
+use super::Config;
+use crate::admission::{BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle};
+use crate::autoscaling::{self, bundled};
+use crate::cluster;
+use crate::kinds::custom::CustomResources;
+use crate::kinds::{self, namespace};
+use crate::registry::{self, Kind, Plugin, Registry, Store};
+use crate::runtime::{Clock, Ids};
+
+/// What sort of server to be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Profile {
+    /// The autoscaling API, the node pools and a few core kinds, with the operator.
+    #[default]
+    Autoscaling,
+    /// A bare kube-apiserver: every built-in kind, no bundled CRDs and no controllers.
+    Kubernetes,
+}
+
+impl Profile {
+    /// Whether it has OpenShift's kinds and operator.
+    pub(crate) fn has_autoscaling(self) -> bool {
+        self != Self::Kubernetes
+    }
+
+    pub(crate) fn kinds(self) -> Vec<Kind> {
+        match self {
+            Self::Autoscaling => kinds::essential(),
+            Self::Kubernetes => kinds::all(),
+        }
+    }
+
+    fn admission(self, config: &Config) -> Vec<Box<dyn Plugin>> {
+        let remote = config.cluster.clone().map(cluster::Namespaces::new);
+        let mut plugins: Vec<Box<dyn Plugin>> = vec![
+            Box::new(NamespaceLifecycle { remote }),
+            Box::new(DefinitionLifecycle),
+            Box::new(BuiltInGroups),
+        ];
+        if self.has_autoscaling() && config.operator.is_some() {
+            plugins.push(Box::new(autoscaling::admission::Webhooks));
+        }
+        plugins
+    }
+
+    pub(crate) fn registry(self, store: Store, config: &Config) -> Arc<Registry> {
+        let settings = registry::Settings {
+            kinds: self.kinds(),
+            definer: Box::new(CustomResources),
+            groups: config.groups.clone(),
+            admission: self.admission(config),
+            clock: Clock::default(),
+            ids: Ids::default(),
+        };
+        Registry::new(store, settings)
+    }
+
+    /// Adds what is missing of what exists at the start. Replicas may do so at the same time.
+    pub(crate) async fn bootstrap(self, registry: &Registry) -> Result<(), ApiError> {
+        registry.barrier().await?;
+        let own = self.has_autoscaling().then_some(autoscaling::NAMESPACE);
+        let namespaces = namespace::INITIAL.into_iter().chain(own);
+        let namespaces = try_join_all(namespaces.map(|name| namespace::ensure(registry, name)));
+        let definitions = async {
+            if self.has_autoscaling() { bundled::install(registry).await } else { Ok(()) }
+        };
+        try_join(namespaces, definitions).await.map(drop)
+    }
+}
