@@ -25,6 +25,13 @@ pub enum Verb {
 }
 
 impl Verb {
+    /// The verb that [`as_str`](Self::as_str) gives that name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        use Verb::{Create, Delete, DeleteCollection, Get, List, Patch, Update, Watch};
+        let all = [Get, List, Watch, Create, Update, Patch, Delete, DeleteCollection];
+        all.into_iter().find(|verb| verb.as_str() == name)
+    }
+
     /// The name that RBAC and discovery use.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -51,21 +58,42 @@ pub enum Subresource {
     Status,
     Scale,
     Finalize,
+    Approval,
+    Binding,
+    EphemeralContainers,
+    Eviction,
+    Resize,
+    Token,
 }
 
 impl Subresource {
+    /// Those whose body is the object itself.
+    pub const WHOLE: [Self; 5] =
+        [Self::Approval, Self::EphemeralContainers, Self::Finalize, Self::Resize, Self::Status];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Status => "status",
             Self::Scale => "scale",
             Self::Finalize => "finalize",
+            Self::Approval => "approval",
+            Self::Binding => "binding",
+            Self::EphemeralContainers => "ephemeralcontainers",
+            Self::Eviction => "eviction",
+            Self::Resize => "resize",
+            Self::Token => "token",
         }
     }
 
     pub fn verbs(self) -> &'static [Verb] {
         match self {
-            Self::Status | Self::Scale => &[Verb::Get, Verb::Patch, Verb::Update],
+            Self::Status
+            | Self::Scale
+            | Self::Approval
+            | Self::EphemeralContainers
+            | Self::Resize => &[Verb::Get, Verb::Patch, Verb::Update],
             Self::Finalize => &[Verb::Update],
+            Self::Binding | Self::Eviction | Self::Token => &[Verb::Create],
         }
     }
 }

@@ -151,7 +151,7 @@ fn aggregated_entry(resource: &Resource) -> Value {
 }
 
 fn add_verbs_and_aliases(entry: &mut Value, resource: &Resource) {
-    entry.set(&["verbs"], verb_names(resource.verbs));
+    entry.set(&["verbs"], verb_names(&resource.verbs));
     entry.set_list(&["shortNames"], resource.short_names.clone());
     entry.set_list(&["categories"], resource.categories.clone());
 }

@@ -112,7 +112,7 @@ fn describe<'a>(
             let subresources: Vec<_> =
                 resource.subresources.iter().map(|each| each.name.as_str()).collect();
             let schema = resource.custom().map(|custom| custom.served.source()).unwrap_or_default();
-            (resource, verb_names(resource.verbs), subresources, schema)
+            (resource, verb_names(&resource.verbs), subresources, schema)
         })
         .collect();
     let apis = owned.iter().map(|(resource, verbs, subresources, schema)| Api {

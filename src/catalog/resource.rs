@@ -61,7 +61,7 @@ pub struct Resource {
     pub short_names: Vec<String>,
     pub categories: Vec<String>,
     pub namespaced: bool,
-    pub verbs: &'static [Verb],
+    pub verbs: Vec<Verb>,
     pub subresources: Vec<ServedSubresource>,
     pub storage: Storage,
     pub schema: ObjectSchema,
@@ -71,32 +71,51 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// A namespaced resource with every verb.
-    pub fn built_in(
-        api_version: &str,
-        kind: &str,
-        plural: &str,
-        strategy: impl Strategy + 'static,
-    ) -> Self {
-        use Verb::{Create, Delete, DeleteCollection, Get, List, Patch, Update, Watch};
+    /// A resource with the names, scope and verbs that kube-apiserver gives it, and with those of
+    /// its subresources that take the whole object.
+    pub fn built_in(api_version: &str, plural: &str, strategy: impl Strategy + 'static) -> Self {
+        let facts = openapi::builtin::resource(api_version, plural)
+            .expect("each built-in resource is in the table");
+        let whole = |name| Subresource::WHOLE.into_iter().find(|each| each.as_str() == name);
+        let subresources = facts.subresources().filter_map(|each| whole(each.subresource()?));
+        let prefix =
+            format!("{}/{plural}/", if facts.group().is_empty() { "core" } else { facts.group() });
+        Self {
+            plural: plural.into(),
+            singular: facts.singular().into(),
+            short_names: facts.short_names().map(String::from).collect(),
+            categories: facts.categories().map(String::from).collect(),
+            namespaced: facts.namespaced,
+            verbs: facts.verbs().filter_map(Verb::from_name).collect(),
+            subresources: subresources.map(ServedSubresource::from).collect(),
+            storage: Storage { prefix, api_version: api_version.into(), schema_revision: 0 },
+            ..Self::body(api_version, facts.kind(), strategy)
+        }
+    }
+
+    /// A built-in kind that has no path of its own, such as Scale.
+    pub fn body(api_version: &str, kind: &str, strategy: impl Strategy + 'static) -> Self {
         let (group, version) = super::split_api_version(api_version);
         let r#type =
             openapi::builtin::find(api_version, kind).expect("each built-in kind has a type");
-        let prefix = format!("{}/{plural}/", if group.is_empty() { "core" } else { group });
         Self {
             group: group.into(),
             version: version.into(),
             api_version: api_version.into(),
             kind: kind.into(),
             list_kind: format!("{kind}List"),
-            plural: plural.into(),
-            singular: kind.to_lowercase(),
+            plural: String::new(),
+            singular: String::new(),
             short_names: Vec::new(),
             categories: Vec::new(),
             namespaced: true,
-            verbs: &[Create, Delete, DeleteCollection, Get, List, Patch, Update, Watch],
+            verbs: Vec::new(),
             subresources: Vec::new(),
-            storage: Storage { prefix, api_version: api_version.into(), schema_revision: 0 },
+            storage: Storage {
+                prefix: String::new(),
+                api_version: api_version.into(),
+                schema_revision: 0,
+            },
             schema: ObjectSchema::Builtin(r#type),
             strategy: Arc::new(strategy),
             conversion: Arc::new(|_: &mut Value, _: Version| {}),

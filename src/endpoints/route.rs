@@ -44,7 +44,7 @@ fn built_in_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, ApiError>
     if no_such_path {
         return Err(ApiError::generic(404));
     }
-    let verbs = target.subresource.map_or(resource.verbs, |each| each.verbs());
+    let verbs = target.subresource.map_or(&*resource.verbs, |each| each.verbs());
     let fits = |verb: &Verb| match verb {
         Verb::List | Verb::Watch => true,
         Verb::Create if target.subresource.is_some() => named,

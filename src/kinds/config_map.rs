@@ -12,8 +12,7 @@ use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
-    let resource = Resource::built_in("v1", "ConfigMap", "configmaps", ConfigMap);
-    Resource { short_names: vec!["cm".into()], ..resource }.into()
+    Resource::built_in("v1", "configmaps", ConfigMap).into()
 }
 
 struct ConfigMap;

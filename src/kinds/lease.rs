@@ -10,7 +10,7 @@ use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
-    Resource::built_in("coordination.k8s.io/v1", "Lease", "leases", Lease).into()
+    Resource::built_in("coordination.k8s.io/v1", "leases", Lease).into()
 }
 
 struct Lease;

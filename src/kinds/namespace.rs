@@ -3,7 +3,7 @@
 use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::{dns1123_label, qualified_name};
-use apimachinery::{ApiError, Object, Subresource, Verb};
+use apimachinery::{ApiError, Object, Subresource};
 use serde_json::{Value, json};
 
 use super::{validate_core_metadata, validate_core_metadata_update};
@@ -21,15 +21,7 @@ pub const INITIAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-n
 const PHASE: &[&str] = &["status", "phase"];
 
 pub fn kind() -> Kind {
-    use Verb::{Create, Delete, Get, List, Patch, Update, Watch};
-    Resource {
-        namespaced: false,
-        short_names: vec!["ns".into()],
-        verbs: &[Create, Delete, Get, List, Patch, Update, Watch],
-        subresources: vec![Subresource::Finalize.into(), Subresource::Status.into()],
-        ..Resource::built_in("v1", "Namespace", "namespaces", Namespace)
-    }
-    .into()
+    Resource::built_in("v1", "namespaces", Namespace).into()
 }
 
 /// Creates a namespace unless it exists, or is the host cluster's to create.

@@ -2,7 +2,7 @@
 
 use apimachinery::field::FieldError;
 use apimachinery::validation::{label_value, qualified_name};
-use apimachinery::{ApiError, GroupName, Object, Verb, time};
+use apimachinery::{ApiError, GroupName, Object, time};
 use serde_json::{Value, json};
 
 use crate::catalog::{Request, Resource, Strategy};
@@ -19,23 +19,20 @@ impl Action for Review {
     }
 }
 
-fn kind(api_version: &str, kind: &str) -> Kind {
-    let resource =
-        Resource::built_in(api_version, kind, &format!("{}s", kind.to_lowercase()), Review);
-    Kind::from(Resource { namespaced: false, verbs: &[Verb::Create], ..resource })
-        .with_action(None, Review)
+fn kind(api_version: &str, plural: &str) -> Kind {
+    Kind::from(Resource::built_in(api_version, plural, Review)).with_action(None, Review)
 }
 
 pub fn identity_kind() -> Kind {
-    kind("authentication.k8s.io/v1", "SelfSubjectReview")
+    kind("authentication.k8s.io/v1", "selfsubjectreviews")
 }
 
 pub fn access_kind() -> Kind {
-    kind("authorization.k8s.io/v1", "SelfSubjectAccessReview")
+    kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 }
 
 pub fn rules_kind() -> Kind {
-    kind("authorization.k8s.io/v1", "SelfSubjectRulesReview")
+    kind("authorization.k8s.io/v1", "selfsubjectrulesreviews")
 }
 
 /// Answers a review. They are served only where every authenticated user may do everything.

@@ -23,7 +23,7 @@ static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
         PrinterColumn::new("Available", "integer", ".status.replicas"),
         PrinterColumn::age(),
     ]);
-    Arc::new(Resource::built_in("autoscaling/v1", "Scale", "scales", Scale(columns)))
+    Arc::new(Resource::body("autoscaling/v1", "Scale", Scale(columns)))
 });
 
 struct Scale(PrinterColumns);

@@ -14,7 +14,7 @@ use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
-    Resource::built_in("v1", "Secret", "secrets", Secret).into()
+    Resource::built_in("v1", "secrets", Secret).into()
 }
 
 struct Secret;

@@ -26,11 +26,11 @@ impl Conversion for CustomConversion {
             && let Some(other) =
                 objects.iter().find(|each| each.api_version() != wanted.api_version)
         {
+            let (from, to) = (other.api_version(), &*wanted.api_version);
+            let unstored = if to == self.stored.api_version { from } else { to };
             return Err(ApiError::internal(format!(
-                "{} {} needs a conversion webhook to become {}, which this server does not call",
-                other.api_version(),
-                self.kind,
-                wanted.api_version
+                "{unstored} {} needs a conversion webhook, which this server does not call; use the storage version {}",
+                self.kind, self.stored.api_version
             )))
             .into();
         }

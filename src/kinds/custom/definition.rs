@@ -199,8 +199,8 @@ impl Builder<'_> {
             categories: names.categories.clone(),
             namespaced: custom.namespaced,
             verbs: match terminating {
-                true => &[Delete, DeleteCollection, Get, List, Watch],
-                false => &[Delete, DeleteCollection, Get, List, Patch, Create, Update, Watch],
+                true => vec![Delete, DeleteCollection, Get, List, Watch],
+                false => vec![Delete, DeleteCollection, Get, List, Patch, Create, Update, Watch],
             },
             subresources: subresources.collect(),
             storage: Storage {

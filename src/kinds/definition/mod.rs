@@ -23,14 +23,11 @@ pub const BUNDLED: &str = "autoscaling-apiserver/bundled";
 const STORED_VERSIONS: &[&str] = &["status", "storedVersions"];
 
 pub fn kind() -> Kind {
-    let (kind, plural) = ("CustomResourceDefinition", "customresourcedefinitions");
-    Kind::from(Resource {
-        namespaced: false,
-        short_names: vec!["crd".into(), "crds".into()],
-        categories: vec!["api-extensions".into()],
-        subresources: vec![Subresource::Status.into()],
-        ..Resource::built_in("apiextensions.k8s.io/v1", kind, plural, Definition)
-    })
+    Kind::from(Resource::built_in(
+        "apiextensions.k8s.io/v1",
+        "customresourcedefinitions",
+        Definition,
+    ))
     .with_hook(names::AcceptNames)
 }
 

@@ -34,14 +34,13 @@ pub fn core_kind() -> Kind {
 }
 
 pub fn events_kind() -> Kind {
-    let Resource { storage, short_names, .. } = core_resource();
-    let newer = Resource::built_in(NEWER_API, "Event", "events", Event::Newer);
-    Resource { storage, short_names, conversion: Arc::new(convert), ..newer }.into()
+    let Resource { storage, .. } = core_resource();
+    let newer = Resource::built_in(NEWER_API, "events", Event::Newer);
+    Resource { storage, conversion: Arc::new(convert), ..newer }.into()
 }
 
 fn core_resource() -> Resource {
-    let resource = Resource::built_in("v1", "Event", "events", Event::Core);
-    Resource { short_names: vec!["ev".into()], ..resource }
+    Resource::built_in("v1", "events", Event::Core)
 }
 
 #[derive(Clone, Copy, PartialEq)]
