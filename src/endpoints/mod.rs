@@ -9,6 +9,7 @@ mod render;
 mod reply;
 mod resources;
 mod route;
+mod stalls;
 mod watch;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::info::ResourceInfo;
 pub use self::reply::{Reply, header, page_not_found, respond};
 pub use self::resources::{Call, serve, would_create};
+pub use self::stalls::Deadline;
 use crate::catalog::documents::Documents;
 use crate::registry::Registry;
 

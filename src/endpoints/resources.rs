@@ -17,7 +17,7 @@ use super::body::Encoding;
 use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
-use super::{Api, ResourceInfo, body, watch};
+use super::{Api, ResourceInfo, body, stalls, watch};
 use crate::catalog::{Request, Source, Target, Warnings};
 use crate::registry::{Change, Deletion, Registry};
 use crate::runtime::{LARGE_BYTES, compute};
@@ -93,7 +93,8 @@ impl Call<'_> {
             Verb::Get => return renderer.one(200, self.get(registry, target).await?),
             Verb::List => {
                 let selection = ListOptions::parse(self.query, false)?;
-                return renderer.many(registry.list(target, &selection).await?);
+                let list = renderer.many(registry.list(target, &selection).await?)?;
+                return Ok(stalls::bound_list(list, registry.store(), selection.timeout));
             }
             Verb::Watch => return watch::start(api, target, self.query, renderer).await,
             Verb::Delete => {
@@ -109,9 +110,9 @@ impl Call<'_> {
                 target.check_fields(&selection.fields)?;
                 let (common, options) =
                     split(&body::delete_options(self.query, content_type, &self.body)?)?;
-                return renderer.many(
-                    registry.delete_collection(&request(common), &selection, &options).await?,
-                );
+                let gone =
+                    registry.delete_collection(&request(common), &selection, &options).await?;
+                return Ok(stalls::bound_list(renderer.many(gone)?, registry.store(), None));
             }
             Verb::Create => {
                 let encoding = Encoding::of(content_type)?;

@@ -11,9 +11,9 @@ use bytes::Bytes;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::Api;
 use super::render::{CHUNK_BYTES, Renderer};
 use super::reply::{JSON, not_acceptable, respond};
+use super::{Api, Deadline};
 use crate::catalog::Target;
 use crate::registry::{Watch, WatchEvent};
 
@@ -34,10 +34,13 @@ pub async fn start(
     // A child of its own, or a thousand watchers would queue for one token's lock at each event.
     let closed = api.watches.lock().child_token();
     let stream = Stream { watch: api.registry.watch(target, &options).await?, renderer, closed };
+    let deadline = Deadline(stream.watch.deadline());
     let chunks = futures_util::stream::unfold(stream, async |mut stream| {
         Some((Ok::<_, Infallible>(stream.next_chunk().await?), stream))
     });
-    Ok(respond(200, JSON, Body::from_stream(chunks)))
+    let mut response = respond(200, JSON, Body::from_stream(chunks));
+    response.extensions_mut().insert(deadline);
+    Ok(response)
 }
 
 struct Stream {

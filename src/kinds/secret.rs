@@ -1,10 +1,10 @@
 //! Secret.
 
-use apimachinery::Object;
 use apimachinery::codec::json;
 use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
+use apimachinery::{Object, pem};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
@@ -91,13 +91,7 @@ fn decoded(secret: &Value, key: &str) -> Vec<u8> {
 
 /// The types of the well-formed blocks in a PEM file.
 fn pem_types(file: &[u8]) -> Vec<String> {
-    let type_of = |block: &str| {
-        let (r#type, rest) = block.split_once("-----")?;
-        let (body, _) = rest.split_once(&format!("-----END {type}-----"))?;
-        let data = body.lines().filter(|line| !line.contains(':')).flat_map(str::split_whitespace);
-        BASE64_STANDARD.decode(data.collect::<String>()).ok().map(|_| r#type.to_owned())
-    };
-    String::from_utf8_lossy(file).split("-----BEGIN ").skip(1).filter_map(type_of).collect()
+    pem::blocks(&String::from_utf8_lossy(file)).map(|block| block.label.into()).collect()
 }
 
 fn certificate_fault(types: &[String]) -> Option<String> {

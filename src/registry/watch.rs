@@ -6,7 +6,7 @@ use std::time::Duration;
 use apimachinery::ApiError;
 use apimachinery::options::ListOptions;
 use bytes::Bytes;
-use storage::{Revision, Watcher};
+use storage::{Held, Revision, Watcher};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -33,7 +33,8 @@ pub enum WatchEvent {
 /// An open watch.
 pub struct Watch {
     selection: Selection,
-    initial: std::vec::IntoIter<Arc<Entry>>,
+    /// The objects that were there at the start, until all are sent.
+    initial: Option<Held<std::vec::IntoIter<Arc<Entry>>>>,
     /// What follows the initial objects: their closing bookmark, or why the watch can't start.
     opening: Option<WatchEvent>,
     /// Absent once the watch is over.
@@ -82,7 +83,7 @@ impl Registry {
         let deadline = Instant::now() + timeout.min(MAX_TIMEOUT);
         Ok(Watch {
             selection,
-            initial: initial.into_iter(),
+            initial: (!initial.is_empty()).then(|| self.store.hold(initial.into_iter())),
             opening,
             feed: feed.ok(),
             unresolved: None,
@@ -115,16 +116,29 @@ fn bookmark_time(deadline: Instant) -> Option<Instant> {
 }
 
 impl Watch {
+    /// When the watch ends, if nothing else ends it first.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
     /// The next event if there is one already.
     pub fn ready(&mut self) -> Option<WatchEvent> {
-        if let Some(entry) = self.initial.find(|entry| self.selection.includes(entry)) {
-            return Some(WatchEvent::Change(
-                "ADDED",
-                stored::json(&self.selection.resource, &entry.item),
-            ));
+        if let Some(initial) = &mut self.initial {
+            match initial.with(|entries| entries.find(|entry| self.selection.includes(entry))) {
+                Some(Some(entry)) => {
+                    let object = stored::json(&self.selection.resource, &entry.item);
+                    return Some(WatchEvent::Change("ADDED", object));
+                }
+                Some(None) => {}
+                // The client stalled, and the store has let go of the rest.
+                None => {
+                    let message = format!("too old resource version: {}", self.start);
+                    self.opening = Some(WatchEvent::Error(ApiError::new(410, message)));
+                    self.feed = None;
+                }
+            }
+            self.initial = None;
         }
-        // A spent iterator keeps its buffer, a pointer for each object, and a watch lives long.
-        self.initial = std::vec::IntoIter::default();
         if self.opening.is_some() {
             return self.opening.take();
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::chain::Chain;
+use super::overdue;
 use crate::auth::Peer;
 use crate::tls::Acceptor;
 
@@ -52,7 +53,7 @@ pub async fn serve(
             accepted = socket.accept() => match accepted {
                 Ok((tcp, _)) => {
                     let connection = Connection { chain: chain.clone(), stopping: stopping.child_token() };
-                    connections.spawn(connection.run(tcp, acceptor.clone()));
+                    connections.spawn(overdue::send(connection.run(tcp, acceptor.clone())));
                 }
                 Err(error) => {
                     // Most likely out of file descriptors, which only waiting can mend.
@@ -98,7 +99,7 @@ impl Connection {
         http2: bool,
         peer: Peer,
     ) {
-        let mut builder = auto::Builder::new(TokioExecutor::new());
+        let mut builder = auto::Builder::new(overdue::Executor);
         builder
             .http1()
             .timer(TokioTimer::new())
@@ -119,7 +120,8 @@ impl Connection {
             let shared = shared.clone();
             Box::pin(async move {
                 let (chain, peer, cut) = &*shared;
-                chain.handle(peer, request.map(axum::body::Body::new)).await.ok_or_else(|| {
+                let response = chain.handle(peer, request.map(axum::body::Body::new)).await;
+                response.map(overdue::enforce).ok_or_else(|| {
                     cut.cancel();
                     io::Error::other("a fault rule dropped the response")
                 })

@@ -6,6 +6,7 @@ mod host;
 mod kubeconfig;
 mod listener;
 mod metrics;
+mod overdue;
 mod profile;
 mod security;
 

@@ -123,7 +123,9 @@ def test_etcd_down_and_back(replicas, etcd):
     before = first.post(PATH, autoscaler("before")).expect(201)
 
     etcd.kill()
-    assert first.post(PATH, autoscaler("during")).expect(503)["reason"] == "ServiceUnavailable"
+    refusal = first.post(PATH, autoscaler("during"))
+    assert refusal.expect(503)["reason"] == "ServiceUnavailable"
+    assert refusal.headers["Retry-After"] == "1"
     eventually("neither is ready", lambda: not first.is_ready() and not second.is_ready())
     assert first.get("/livez").status == 200
 

@@ -3,6 +3,7 @@
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
+use super::stalled_readers::{CONFIG_MAPS, filled};
 use crate::support::{Process, patiently};
 
 const HEADERS: u8 = 1;
@@ -57,4 +58,15 @@ async fn requests_that_were_given_up_during_a_stall_leave_the_connection_open() 
     });
     let frames = given_up.chain(get(1001, "/version")).collect();
     Connection::open(&server, frames).await.expect(HEADERS, 1001).await;
+}
+
+#[tokio::test]
+async fn a_stalled_watch_is_reset_at_its_timeout_and_the_connection_stays() {
+    let server = filled(2).await;
+    // The window is never opened, so the server can send only 64 KiB.
+    let watch = get(1, &format!("{CONFIG_MAPS}?watch=1&timeoutSeconds=1"));
+    let mut connection = Connection::open(&server, watch).await;
+    connection.expect(RST_STREAM, 1).await;
+    connection.0.write_all(&get(3, "/version")).await.unwrap();
+    connection.expect(HEADERS, 3).await;
 }

@@ -3,3 +3,4 @@
 mod http2;
 mod sizes;
 mod slow_clients;
+mod stalled_readers;
