@@ -8,6 +8,7 @@ pub mod codec;
 pub mod field;
 pub mod format;
 pub mod go;
+mod meta;
 mod object;
 pub mod options;
 pub mod pem;
@@ -19,6 +20,7 @@ mod user;
 pub mod validation;
 mod verb;
 
+pub use meta::{ManagedFieldsEntry, ObjectMeta, OwnerReference};
 pub use object::Object;
 pub use quantity::Quantity;
 pub use status::{ApiError, Cause, GroupName};

@@ -6,6 +6,7 @@
 pub mod builtin;
 pub mod crd;
 pub mod definitions;
+mod embedded;
 pub mod jsonpath;
 pub mod managed;
 pub mod publish;

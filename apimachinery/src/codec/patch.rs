@@ -7,8 +7,9 @@
 use serde_json::{Map, Value};
 
 use super::json::{MAX_DEPTH, depth, room_after};
-use super::{type_mismatch, type_name};
+use super::type_mismatch;
 use crate::ApiError;
+use crate::go::json_kind;
 
 const MAX_OPERATIONS: usize = 10_000;
 const MAX_COPIED_BYTES: usize = 3 << 20;
@@ -80,7 +81,7 @@ impl JsonPatch {
                 let place = format!("Go struct field jsonPatchOp.{field} of type string");
                 return Err(ApiError::bad_request(format!(
                     "error decoding patch: json: cannot unmarshal {} into {place}",
-                    type_name(other)
+                    json_kind(other)
                 )));
             }
         }

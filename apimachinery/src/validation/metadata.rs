@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{NameRule, dns1123_label, label_value, qualified_name};
-use crate::field::{ErrorKind, FieldError, MAX_ECHOES};
+use crate::field::{ErrorKind, FieldError, FieldPath, MAX_ECHOES};
 use crate::go;
+use crate::meta::{ObjectMeta, OwnerReference};
 
+const ROOT: &FieldPath = &FieldPath::Root("metadata");
 const ANNOTATIONS_MAX_BYTES: usize = 256 * 1024;
 const MANAGER_MAX_BYTES: usize = 128;
 const SUBRESOURCE_MAX_BYTES: usize = 256;
@@ -15,11 +17,11 @@ const NEGATIVE: &str = "must be greater than or equal to 0";
 
 /// The faults in an object's `metadata`.
 pub fn metadata(metadata: &Value, namespaced: bool, name_rule: NameRule) -> Vec<FieldError> {
-    metadata_at("metadata", metadata, namespaced, name_rule)
+    metadata_at(ROOT, metadata, namespaced, name_rule)
 }
 
 /// The faults in the name of a field manager, which is at `field`.
-pub fn field_manager(manager: &str, field: &str) -> Vec<FieldError> {
+pub fn field_manager(manager: &str, field: impl Into<String> + Copy) -> Vec<FieldError> {
     let too_long =
         (manager.len() > MANAGER_MAX_BYTES).then(|| FieldError::too_long(field, MANAGER_MAX_BYTES));
     let unprintable = manager.char_indices().filter(|(_, c)| !go::is_printable(*c));
@@ -32,16 +34,17 @@ pub fn field_manager(manager: &str, field: &str) -> Vec<FieldError> {
 
 /// The faults in the `metadata` that lies at `path`.
 pub fn metadata_at(
-    path: &str,
+    path: &FieldPath<'_>,
     metadata: &Value,
     namespaced: bool,
     name_rule: NameRule,
 ) -> Vec<FieldError> {
+    let metadata = ObjectMeta::of(metadata);
     let mut check = Check { path, metadata, errors: Vec::new() };
     check.names(name_rule);
     check.namespace(namespaced);
-    if generation(metadata) < 0 {
-        check.invalid("generation", generation(metadata), NEGATIVE);
+    if metadata.generation() < 0 {
+        check.invalid("generation", metadata.generation(), NEGATIVE);
     }
     check.labels();
     check.annotations();
@@ -53,26 +56,23 @@ pub fn metadata_at(
 
 /// The faults in a change of an object's `metadata` from `old` to `new`.
 pub fn metadata_update(new: &Value, old: &Value) -> Vec<FieldError> {
-    let mut check = Check { path: "metadata", metadata: new, errors: Vec::new() };
-    if !old["deletionTimestamp"].is_null() {
+    let (new, old) = (ObjectMeta::of(new), ObjectMeta::of(old));
+    let mut check = Check { path: ROOT, metadata: new, errors: Vec::new() };
+    if old.deletion_timestamp().is_some() {
         check.no_new_finalizers(old);
     }
-    if text(new, "resourceVersion").is_empty() {
+    if new.resource_version().is_empty() {
         check.invalid("resourceVersion", "", "must be specified for an update");
     }
-    if generation(new) < generation(old) {
-        check.invalid("generation", generation(new), "must not be decremented");
+    if new.generation() < old.generation() {
+        check.invalid("generation", new.generation(), "must not be decremented");
     }
-    for name in ["name", "namespace", "uid"] {
-        if text(new, name) != text(old, name) {
-            check.invalid(name, text(new, name), "field is immutable");
-        }
-    }
-    for name in ["creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"] {
-        if new[name] != old[name] {
-            check.invalid(name, new[name].clone(), "field is immutable");
-        }
-    }
+    check.immutable("name", old, ObjectMeta::name);
+    check.immutable("namespace", old, ObjectMeta::namespace);
+    check.immutable("uid", old, ObjectMeta::uid);
+    check.immutable("creationTimestamp", old, ObjectMeta::creation_timestamp);
+    check.immutable("deletionTimestamp", old, ObjectMeta::deletion_timestamp);
+    check.immutable("deletionGracePeriodSeconds", old, ObjectMeta::deletion_grace_period_seconds);
     check.labels();
     check.annotations();
     check.owner_references();
@@ -87,18 +87,23 @@ pub fn group_version(api_version: &str) -> Option<(&str, &str)> {
 }
 
 struct Check<'a> {
-    path: &'a str,
-    metadata: &'a Value,
+    path: &'a FieldPath<'a>,
+    metadata: ObjectMeta<'a>,
     errors: Vec<FieldError>,
 }
 
-impl Check<'_> {
-    fn field(&self, name: &str) -> String {
-        format!("{}.{name}", self.path)
+impl<'a> Check<'a> {
+    fn immutable<T>(&mut self, name: &str, old: ObjectMeta<'a>, read: fn(ObjectMeta<'a>) -> T)
+    where
+        T: PartialEq + Into<Value>,
+    {
+        if read(self.metadata) != read(old) {
+            self.invalid(name, read(self.metadata), "field is immutable");
+        }
     }
 
     fn invalid(&mut self, name: &str, value: impl Into<Value>, detail: impl Into<String>) {
-        self.errors.push(FieldError::invalid(self.field(name), value, detail));
+        self.errors.push(FieldError::invalid(self.path.field(name), value, detail));
     }
 
     fn each_invalid(&mut self, name: &str, value: &str, details: Vec<String>) {
@@ -106,7 +111,7 @@ impl Check<'_> {
     }
 
     fn names(&mut self, rule: NameRule) {
-        let prefix = text(self.metadata, "generateName");
+        let prefix = self.metadata.generate_name();
         if !prefix.is_empty() {
             // A prefix may end in a dash. Kubernetes overlooks the character before it as well.
             let faults = match prefix.strip_suffix('-').filter(|stem| !stem.is_empty()) {
@@ -115,29 +120,31 @@ impl Check<'_> {
             };
             self.each_invalid("generateName", prefix, faults);
         }
-        match text(self.metadata, "name") {
-            "" => self
-                .errors
-                .push(FieldError::required(self.field("name"), "name or generateName is required")),
+        match self.metadata.name() {
+            "" => self.errors.push(FieldError::required(
+                self.path.field("name"),
+                "name or generateName is required",
+            )),
             name => self.each_invalid("name", name, rule(name)),
         }
     }
 
     fn namespace(&mut self, namespaced: bool) {
-        match (namespaced, text(self.metadata, "namespace")) {
-            (true, "") => self.errors.push(FieldError::required(self.field("namespace"), "")),
+        match (namespaced, self.metadata.namespace()) {
+            (true, "") => self.errors.push(FieldError::required(self.path.field("namespace"), "")),
             (true, namespace) => {
                 self.each_invalid("namespace", namespace, dns1123_label(namespace))
             }
             (false, "") => {}
-            (false, _) => self
-                .errors
-                .push(FieldError::forbidden(self.field("namespace"), "not allowed on this type")),
+            (false, _) => self.errors.push(FieldError::forbidden(
+                self.path.field("namespace"),
+                "not allowed on this type",
+            )),
         }
     }
 
     fn labels(&mut self) {
-        for (key, value) in entries(&self.metadata["labels"]) {
+        for (key, value) in self.metadata.labels() {
             self.each_invalid("labels", key, qualified_name(key));
             self.each_invalid("labels", value, label_value(value));
         }
@@ -145,7 +152,7 @@ impl Check<'_> {
 
     fn annotations(&mut self) {
         let mut size = 0;
-        for (key, value) in entries(&self.metadata["annotations"]) {
+        for (key, value) in self.metadata.annotations() {
             if !qualified_name(key).is_empty() {
                 self.each_invalid("annotations", key, qualified_name(&key.to_lowercase()));
             }
@@ -153,21 +160,20 @@ impl Check<'_> {
         }
         if size > ANNOTATIONS_MAX_BYTES {
             self.errors
-                .push(FieldError::too_long(self.field("annotations"), ANNOTATIONS_MAX_BYTES));
+                .push(FieldError::too_long(self.path.field("annotations"), ANNOTATIONS_MAX_BYTES));
         }
     }
 
     fn owner_references(&mut self) {
-        let owners = items(&self.metadata["ownerReferences"]);
-        let label = |owner| format!("{}/{}", text(owner, "kind"), text(owner, "name"));
+        let label = |owner: OwnerReference| format!("{}/{}", owner.kind(), owner.name());
         let mut controllers = Vec::new();
-        for owner in owners {
+        for owner in self.metadata.owner_references() {
             self.owner_reference(owner);
-            if owner["controller"] != true || controllers.len() > MAX_ECHOES {
+            if owner.controller() != Some(true) || controllers.len() > MAX_ECHOES {
                 continue;
             }
             if let Some(&first) = controllers.first() {
-                let all: Vec<_> = owners.iter().map(render_owner).collect();
+                let all: Vec<_> = self.metadata.owner_references().map(render_owner).collect();
                 let detail = format!(
                     "Only one reference can have Controller set to true. \
                      Found \"true\" in references for {} and {}",
@@ -180,108 +186,97 @@ impl Check<'_> {
         }
     }
 
-    fn owner_reference(&mut self, owner: &Value) {
-        let api_version = text(owner, "apiVersion");
+    fn owner_reference(&mut self, owner: OwnerReference) {
+        let api_version = owner.api_version();
         let (group, version) = group_version(api_version).unwrap_or_default();
         if version.is_empty() {
             self.invalid("ownerReferences.apiVersion", api_version, "version must not be empty");
         }
-        for name in ["kind", "name", "uid"] {
-            if text(owner, name).is_empty() {
+        for (name, value) in [("kind", owner.kind()), ("name", owner.name()), ("uid", owner.uid())]
+        {
+            if value.is_empty() {
                 self.invalid(&format!("ownerReferences.{name}"), "", "must not be empty");
             }
         }
-        if (group, version, text(owner, "kind")) == ("", "v1", "Event") {
+        if (group, version, owner.kind()) == ("", "v1", "Event") {
             let detail = "/v1, Kind=Event is disallowed from being an owner";
             self.invalid_owners(render_owner(owner), detail.into());
         }
     }
 
     fn invalid_owners(&mut self, rendered: String, detail: String) {
-        let error = FieldError::new(ErrorKind::Invalid, self.field("ownerReferences"), detail);
+        let error = FieldError::new(ErrorKind::Invalid, self.path.field("ownerReferences"), detail);
         self.errors.push(error.with_rendered(rendered));
     }
 
     fn finalizers(&mut self) {
         let metadata = self.metadata;
-        for name in finalizers(metadata) {
+        for name in metadata.finalizers() {
             self.each_invalid("finalizers", name, qualified_name(name));
         }
-        let has = |wanted| finalizers(metadata).any(|name| name == wanted);
+        let has = |wanted| metadata.finalizers().any(|name| name == wanted);
         if has("orphan") && has("foregroundDeletion") {
             let detail = "finalizer orphan and foregroundDeletion cannot be both set";
-            self.invalid("finalizers", metadata["finalizers"].clone(), detail);
+            self.invalid("finalizers", Vec::from_iter(metadata.finalizers()), detail);
         }
     }
 
-    fn no_new_finalizers(&mut self, old: &Value) {
-        let new: BTreeSet<_> = finalizers(self.metadata).collect();
+    fn no_new_finalizers(&mut self, old: ObjectMeta) {
+        let new: BTreeSet<_> = self.metadata.finalizers().collect();
         let added: Vec<_> =
-            (&new - &finalizers(old).collect()).into_iter().map(go::quote).collect();
+            (&new - &old.finalizers().collect()).into_iter().map(go::quote).collect();
         if !added.is_empty() {
             let detail = format!(
                 "no new finalizers can be added if the object is being deleted, \
                  found new finalizers []string{{{}}}",
                 added.join(", ")
             );
-            self.errors.push(FieldError::forbidden(self.field("finalizers"), detail));
+            self.errors.push(FieldError::forbidden(self.path.field("finalizers"), detail));
         }
     }
 
     fn managed_fields(&mut self) {
-        for (index, entry) in items(&self.metadata["managedFields"]).iter().enumerate() {
-            let name = |field: &str| format!("managedFields[{index}].{field}");
-            let operation = text(entry, "operation");
-            if !matches!(operation, "Apply" | "Update") {
-                self.invalid(&name("operation"), operation, "must be `Apply` or `Update`");
+        let entries = self.path.field("managedFields");
+        for (index, entry) in self.metadata.managed_fields().enumerate() {
+            let path = entries.index(index);
+            if !matches!(entry.operation(), "Apply" | "Update") {
+                let detail = "must be `Apply` or `Update`";
+                self.errors.push(FieldError::invalid(
+                    path.field("operation"),
+                    entry.operation(),
+                    detail,
+                ));
             }
-            let fields_type = text(entry, "fieldsType");
-            if !matches!(fields_type, "" | "FieldsV1") {
-                self.invalid(&name("fieldsType"), fields_type, "must be `FieldsV1`");
+            if !matches!(entry.fields_type(), "" | "FieldsV1") {
+                let (path, detail) = (path.field("fieldsType"), "must be `FieldsV1`");
+                self.errors.push(FieldError::invalid(path, entry.fields_type(), detail));
             }
-            let field = self.field(&name("manager"));
-            self.errors.extend(field_manager(text(entry, "manager"), &field));
-            if text(entry, "subresource").len() > SUBRESOURCE_MAX_BYTES {
-                let field = self.field(&name("subresource"));
-                self.errors.push(FieldError::too_long(field, SUBRESOURCE_MAX_BYTES));
+            self.errors.extend(field_manager(entry.manager(), path.field("manager")));
+            if entry.subresource().len() > SUBRESOURCE_MAX_BYTES {
+                let path = path.field("subresource");
+                self.errors.push(FieldError::too_long(path, SUBRESOURCE_MAX_BYTES));
             }
         }
     }
 }
 
 /// An owner reference in the order of its Go struct's fields.
-fn render_owner(owner: &Value) -> String {
-    let always = ["apiVersion", "kind", "name", "uid"]
-        .map(|name| format!("\"{name}\":{}", go::json(&text(owner, name).into())));
-    let optional = ["controller", "blockOwnerDeletion"]
-        .into_iter()
-        .filter_map(|name| Some(format!("\"{name}\":{}", owner[name].as_bool()?)));
-    format!("{{{}}}", always.into_iter().chain(optional).collect::<Vec<_>>().join(","))
+fn render_owner(owner: OwnerReference) -> String {
+    let fields = [
+        ("apiVersion", owner.api_version().into()),
+        ("kind", owner.kind().into()),
+        ("name", owner.name().into()),
+        ("uid", owner.uid().into()),
+        ("controller", owner.controller().into()),
+        ("blockOwnerDeletion", Value::from(owner.block_owner_deletion())),
+    ];
+    let set = fields.iter().filter(|(_, value)| !value.is_null());
+    let set: Vec<_> = set.map(|(name, value)| format!("\"{name}\":{}", go::json(value))).collect();
+    format!("{{{}}}", set.join(","))
 }
 
 fn without_last(text: &str) -> &[u8] {
     text.as_bytes().split_last().map_or(&[], |(_, rest)| rest)
-}
-
-fn text<'a>(object: &'a Value, name: &str) -> &'a str {
-    object[name].as_str().unwrap_or_default()
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn entries(map: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let entries = map.as_object().into_iter().flatten();
-    entries.map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
-}
-
-fn finalizers(metadata: &Value) -> impl Iterator<Item = &str> {
-    items(&metadata["finalizers"]).iter().filter_map(Value::as_str)
-}
-
-fn generation(metadata: &Value) -> i64 {
-    metadata["generation"].as_i64().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use apimachinery::Quantity;
+use apimachinery::go::json_kind;
 use apimachinery::go::time::{self, Precision};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -106,7 +107,7 @@ impl Walk {
             (Form::IntOrString, _) => self.decode_apart(Ty::INT32, value, path),
             (Form::SchemaOr(alternative), _) => self.schema_or(alternative, value, path),
             _ => {
-                self.mismatch.get_or_insert_with(|| cannot_unmarshal(sort_of(value), ty, path));
+                self.mismatch.get_or_insert_with(|| cannot_unmarshal(json_kind(value), ty, path));
             }
         }
     }
@@ -153,7 +154,7 @@ impl Walk {
             Value::Number(n) => self.integer(n, Ty::BYTE, path).unwrap_or(0),
             _ => {
                 self.mismatch
-                    .get_or_insert_with(|| cannot_unmarshal(sort_of(item), Ty::BYTE, path));
+                    .get_or_insert_with(|| cannot_unmarshal(json_kind(item), Ty::BYTE, path));
                 0
             }
         });
@@ -162,7 +163,7 @@ impl Walk {
 
     fn time(&mut self, precision: Precision, value: &mut Value, path: &Path<'_>) {
         let Value::String(text) = value else {
-            self.fatal.get_or_insert_with(|| cannot_unmarshal(sort_of(value), Ty::STRING, path));
+            self.fatal.get_or_insert_with(|| cannot_unmarshal(json_kind(value), Ty::STRING, path));
             return;
         };
         match time::parse(text, precision) {
@@ -223,17 +224,6 @@ pub(crate) fn is_empty(value: &Value) -> bool {
 fn round_to_double(number: &mut Number) {
     if let Some(rounded) = number.as_f64().and_then(|double| double.to_string().parse().ok()) {
         *number = rounded;
-    }
-}
-
-fn sort_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "bool",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
     }
 }
 

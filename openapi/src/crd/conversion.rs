@@ -2,62 +2,54 @@
 
 use std::collections::HashSet;
 
-use apimachinery::field::{FieldError, FieldPath, MAX_ECHOES};
+use apimachinery::field::{FieldError, MAX_ECHOES};
 use apimachinery::go::Url;
 use apimachinery::validation;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
 
-use super::json::Json;
-use super::one_of;
+use super::{Spec, one_of};
+use crate::view::apiextensions_v1::{ServiceReference, WebhookClientConfig};
+use crate::view::prelude::*;
 
-const STRATEGY: &str = "spec.conversion.strategy";
-const CLIENT: FieldPath<'_> = FieldPath::Root("spec.conversion.webhookClientConfig");
-const REVIEW_VERSIONS: FieldPath<'_> = FieldPath::Root("spec.conversion.conversionReviewVersions");
 const URL_FORM: &str = "desired format: https://host[/path]";
 
-/// `established` is the definition that is being replaced, if it is in service.
-pub(super) fn check(spec: &Value, established: Option<&Value>, errors: &mut Vec<FieldError>) {
-    let Some(conversion) = spec.get("conversion") else { return };
-    let (strategy, webhook) = (conversion.text("strategy"), &conversion["webhook"]);
-    if strategy != "None" && spec.flag("preserveUnknownFields") {
-        let detail = "must be None if spec.preserveUnknownFields is true";
-        errors.push(FieldError::invalid(STRATEGY, strategy, detail));
+/// `established` is that of the definition which is being replaced, if it is in service.
+pub(super) fn check(spec: Spec, established: Option<Spec>, errors: &mut Vec<FieldError>) {
+    let Some(conversion) = spec.conversion().get() else { return };
+    let (strategy, client) = (conversion.strategy(), client_of(spec));
+    let versions = conversion.webhook().or_zero().conversion_review_versions();
+    let versions = versions.at(conversion.trail().field("conversionReviewVersions"));
+    if strategy != "None" && spec.preserve_unknown_fields().value() {
+        errors.push(strategy.invalid("must be None if spec.preserveUnknownFields is true"));
     }
-    one_of(strategy, &["None", "Webhook"], STRATEGY, errors);
+    errors.extend(one_of(strategy, &["None", "Webhook"]));
     if strategy != "Webhook" {
-        let has_versions = !webhook.list("conversionReviewVersions").is_empty();
-        for (is_set, path) in
-            [(webhook.has("clientConfig"), CLIENT), (has_versions, REVIEW_VERSIONS)]
-        {
-            let detail = "should not be set when strategy is not set to Webhook";
-            errors.extend(is_set.then(|| FieldError::forbidden(path, detail)));
-        }
+        let detail = "should not be set when strategy is not set to Webhook";
+        errors.extend(client.get().map(|client| client.forbidden(detail)));
+        errors.extend((!versions.is_empty()).then(|| versions.forbidden(detail)));
         return;
     }
-    check_client(&webhook["clientConfig"], errors);
+    match client.get().map(|client| (client.url().get(), client.service().get())) {
+        None => errors.push(client.required("required when strategy is set to Webhook")),
+        Some((Some(url), None)) => check_url(url, errors),
+        Some((None, Some(service))) => check_service(service, errors),
+        Some(_) => errors.push(client.required("exactly one of url or service is required")),
+    }
     // Until then a placeholder is allowed, since a bundle is often injected after the install.
-    if established.is_some_and(|old| bundle_fault(&old["spec"]).is_none()) {
+    if established.is_some_and(|old| bundle_fault(old).is_none()) {
         errors.extend(bundle_fault(spec));
     }
-    check_review_versions(webhook, errors);
+    check_review_versions(versions, errors);
 }
 
-fn check_client(client: &Value, errors: &mut Vec<FieldError>) {
-    match (client["url"].as_str(), client.get("service")) {
-        _ if client.is_null() => {
-            errors.push(FieldError::required(CLIENT, "required when strategy is set to Webhook"));
-        }
-        (Some(url), None) => check_url(url, errors),
-        (None, Some(service)) => check_service(service, errors),
-        _ => errors.push(FieldError::required(CLIENT, "exactly one of url or service is required")),
-    }
+fn client_of(spec: Spec<'_>) -> Opt<'_, WebhookClientConfig<'_>> {
+    let conversion = spec.conversion().or_zero();
+    let client = conversion.webhook().or_zero().client_config();
+    client.at(conversion.trail().field("webhookClientConfig"))
 }
 
-fn check_url(text: &str, errors: &mut Vec<FieldError>) {
-    let path = CLIENT.field("url");
-    let url = match Url::parse(text) {
+fn check_url(text: Text, errors: &mut Vec<FieldError>) {
+    let path = text.trail();
+    let url = match Url::parse(text.value()) {
         Ok(url) => url,
         Err(error) => {
             let detail = format!("url must be a valid URL: {error}; {URL_FORM}");
@@ -84,19 +76,14 @@ fn check_url(text: &str, errors: &mut Vec<FieldError>) {
     }
 }
 
-fn check_service(service: &Value, errors: &mut Vec<FieldError>) {
-    let path = CLIENT.field("service");
-    for field in ["name", "namespace"] {
-        if service.text(field).is_empty() {
-            errors.push(FieldError::required(path.field(field), ""));
-        }
-    }
-    if let Some(port) = service["port"].as_i64().filter(|port| !(1..=65535).contains(port)) {
-        let detail = "port is not valid: must be between 1 and 65535, inclusive";
-        errors.push(FieldError::invalid(path.field("port"), port, detail));
+fn check_service(service: ServiceReference, errors: &mut Vec<FieldError>) {
+    errors.extend([service.name(), service.namespace()].into_iter().filter_map(Text::non_empty));
+    if let Some(port) = service.port().get().filter(|port| !(1..=65535).contains(&port.value())) {
+        errors.push(port.invalid("port is not valid: must be between 1 and 65535, inclusive"));
     }
 
-    let text = service.text("path");
+    let path = service.path().or_zero();
+    let text = path.value();
     if matches!(text, "" | "/") {
         return;
     }
@@ -115,42 +102,35 @@ fn check_service(service: &Value, errors: &mut Vec<FieldError>) {
         }
     }
     let faults = faults.into_iter().take(MAX_ECHOES);
-    errors.extend(faults.map(|detail| FieldError::invalid(path.field("path"), text, detail)));
+    errors.extend(faults.map(|detail| path.invalid(detail)));
 }
 
-/// Looks only for the PEM frame of a certificate, since the webhook is never called.
-fn bundle_fault(spec: &Value) -> Option<FieldError> {
-    let encoded = spec["conversion"]["webhook"]["clientConfig"].text("caBundle");
-    let bundle = STANDARD.decode(encoded).unwrap_or_default();
+/// Looks only for the PEM frame of a certificate.
+fn bundle_fault(spec: Spec) -> Option<FieldError> {
+    let encoded = client_of(spec).or_zero().ca_bundle();
+    let bundle = encoded.value();
     let bundle = String::from_utf8_lossy(&bundle);
     let labels: Vec<_> = apimachinery::pem::blocks(&bundle).map(|block| block.label).collect();
     let reason = match labels.is_empty() {
-        _ if encoded.is_empty() || labels.contains(&"CERTIFICATE") => return None,
+        _ if bundle.is_empty() || labels.contains(&"CERTIFICATE") => return None,
         false => "no valid certificate authority data seen",
         true => "unable to parse bytes as PEM block",
     };
     let detail = format!("unable to load root certificates: {reason}");
-    Some(FieldError::invalid(CLIENT.field("caBundle"), encoded, detail))
+    Some(encoded.invalid(detail))
 }
 
-fn check_review_versions(webhook: &Value, errors: &mut Vec<FieldError>) {
+fn check_review_versions<'a>(versions: List<'a, Text<'a>>, errors: &mut Vec<FieldError>) {
     let mut seen = HashSet::new();
-    for (index, version) in webhook.texts("conversionReviewVersions").enumerate() {
-        let faults = match seen.insert(version) {
-            true => validation::dns1035_label(version),
-            false => vec!["duplicate version".into()],
-        };
-        let path = REVIEW_VERSIONS.index(index);
-        errors.extend(faults.into_iter().map(|detail| FieldError::invalid(path, version, detail)));
+    for version in versions {
+        match seen.insert(version.value()) {
+            true => errors.extend(version.check(validation::dns1035_label)),
+            false => errors.push(version.invalid("duplicate version")),
+        }
     }
     if seen.is_empty() {
-        errors.push(FieldError::required(REVIEW_VERSIONS, ""));
+        errors.push(versions.required(""));
     } else if !seen.contains("v1") && !seen.contains("v1beta1") {
-        let all = webhook["conversionReviewVersions"].clone();
-        errors.push(FieldError::invalid(
-            REVIEW_VERSIONS,
-            all,
-            "must include at least one of v1, v1beta1",
-        ));
+        errors.push(versions.invalid("must include at least one of v1, v1beta1"));
     }
 }

@@ -5,6 +5,8 @@ use apimachinery::go;
 use serde_json::Value;
 
 use self::Form::{Flag, Int, Items, List, Map, Plain, Schema, SchemaOr, Struct, Text};
+use super::parts::{Part, Version};
+use crate::view::prelude::{self as view, View};
 
 /// A field's name in Go, its name in the API, and its form.
 type Field = (&'static str, &'static str, Form);
@@ -116,16 +118,16 @@ pub(super) const SCHEMA: &[Field] = &[
 ];
 
 /// The versions, without the `shared` parts, which the internal form keeps elsewhere.
-pub(super) fn versions(versions: &[Value], shared: &[&str]) -> String {
-    let own_parts = |version: &Value| -> Value {
-        let parts = version.as_object().into_iter().flatten();
-        let own = parts.filter(|(name, _)| !shared.contains(&name.as_str()));
+pub(super) fn versions<'a>(versions: view::List<'a, Version<'a>>, shared: &[Part]) -> String {
+    let own_parts = |version: Version| -> Value {
+        let parts = version.json().as_object().into_iter().flatten();
+        let own = parts.filter(|(name, _)| shared.iter().all(|part| part.name() != *name));
         own.map(|(name, part)| (name.clone(), part.clone())).collect()
     };
-    match versions {
-        [] => "null".into(),
-        _ => render(List(&Struct(VERSION)), &versions.iter().map(own_parts).collect()),
+    if versions.is_empty() {
+        return "null".into();
     }
+    render(List(&Struct(VERSION)), &versions.iter().map(own_parts).collect())
 }
 
 pub(super) fn render(form: Form, value: &Value) -> String {

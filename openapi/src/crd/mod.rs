@@ -6,8 +6,9 @@
 
 mod conversion;
 mod internal;
-mod json;
 mod names;
+mod parts;
+mod props;
 mod schema;
 mod selectable;
 #[cfg(test)]
@@ -17,48 +18,90 @@ mod versions;
 use std::collections::BTreeSet;
 
 use apimachinery::field::FieldError;
-use apimachinery::go;
-use serde_json::{Value, json};
+use apimachinery::{format, go};
+use serde_json::Value;
 
-use self::json::Json;
+use self::parts::root_schema;
+use self::props::Props;
+use crate::view::apiextensions_v1::{
+    CustomResourceDefinition as Definition, CustomResourceDefinitionMut as DefinitionMut,
+    CustomResourceDefinitionSpec as Spec,
+};
+use crate::view::prelude::*;
 
 /// Fills in the names, the conversion strategy and the webhook's port, where they are left out.
 pub fn apply_defaults(crd: &mut Value) {
-    let kind = crd["spec"]["names"].text("kind").to_owned();
-    let mut default = |parent: &str, name: &str, value: Value| {
-        if let Some(Value::Object(parent)) = crd.pointer_mut(parent)
-            && parent.get(name).is_none_or(|given| given.is_null() || given == "")
-        {
-            parent.insert(name.into(), value);
-        }
-    };
+    let mut crd = DefinitionMut::of(crd);
+    let mut spec = crd.spec();
+    let kind = spec.view().names().kind().to_string();
     if !kind.is_empty() {
-        default("/spec/names", "singular", kind.to_lowercase().into());
-        default("/spec/names", "listKind", format!("{kind}List").into());
+        spec.names().singular().set_default(kind.to_lowercase());
+        spec.names().list_kind().set_default(format!("{kind}List"));
     }
-    default("/spec", "conversion", json!({"strategy": "None"}));
-    default("/spec/conversion/webhook/clientConfig/service", "port", 443.into());
+    let Some(mut conversion) = spec.conversion().get_mut() else {
+        return spec.conversion().get_or_insert().strategy().set("None");
+    };
+    if let Some(mut webhook) = conversion.webhook().get_mut()
+        && let Some(mut client) = webhook.client_config().get_mut()
+        && let Some(mut service) = client.service().get_mut()
+    {
+        service.port().set_default(443);
+    }
 }
 
-/// The faults in a definition that replaces `old`, if there is one. `status.storedVersions` must
-/// have been brought up to date, and the rules that all `metadata` follows are left to the caller.
+/// Brings the `metadata` of the embedded resources in each schema's defaults into its usual form.
+/// Kubernetes does that as it validates them, and so after it has settled the generation.
+pub fn coerce_defaults(crd: &mut Value) {
+    for mut version in DefinitionMut::of(crd).spec().versions().iter_mut() {
+        if let Some(coerced) = schema::with_coerced_defaults(root_schema(version.view())) {
+            version.schema().get_or_insert().open_api_v3_schema().set(coerced);
+        }
+    }
+}
+
+/// Whether the limits on the estimated cost of CEL rules count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CostLimits {
+    Apply,
+    Ignore,
+}
+
+/// The faults in a definition that replaces `old`, if there is one, but for the cost of its rules.
+/// `status.storedVersions` must have been brought up to date, and the rules that all `metadata`
+/// follows are left to the caller.
 pub fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
-    let spec = &new["spec"];
+    faults(Definition::of(new), old.map(Definition::of), CostLimits::Ignore)
+}
+
+/// As [`validate`], with the faults of rules whose estimated cost is too high, as a cluster has it.
+/// A schema that `old` has too is not held to that, so a stored definition stays usable.
+pub fn validate_with_cost_limits(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
+    faults(Definition::of(new), old.map(Definition::of), CostLimits::Apply)
+}
+
+fn faults(new: Definition, old: Option<Definition>, cost_limits: CostLimits) -> Vec<FieldError> {
+    let spec = new.spec();
     let mut errors = Vec::new();
     if old.is_none() {
         names::check_own_name(new, &mut errors);
     }
-    names::check_group(spec, &mut errors);
-    one_of(spec.text("scope"), &["Cluster", "Namespaced"], "spec.scope", &mut errors);
-    versions::check(spec, &mut errors);
-    names::check_required(&spec["names"], &mut errors);
-    conversion::check(spec, old.filter(|old| is_established(old)), &mut errors);
-    if let Some(old) = old {
-        check_immutable(new, old, &mut errors);
+    names::check_group(spec.group(), &mut errors);
+    errors.extend(one_of(spec.scope(), &["Cluster", "Namespaced"]));
+    versions::check(spec, old.map(Definition::spec), cost_limits, &mut errors);
+    names::check_required(spec.names(), &mut errors);
+    let established = old.filter(|old| is_established(*old));
+    conversion::check(spec, established.map(Definition::spec), &mut errors);
+    if let Some(old) = established.map(Definition::spec) {
+        errors.extend(spec.scope().immutable(old.scope()));
+        errors.extend(spec.names().kind().immutable(old.names().kind()));
     }
-    names::check_accepted(new, &mut errors);
+    if let Some(old) = old.map(Definition::spec) {
+        errors.extend(spec.group().immutable(old.group()));
+        errors.extend(spec.names().plural().immutable(old.names().plural()));
+    }
+    names::check_forms(new.status().accepted_names(), &mut errors);
     versions::check_stored(new, &mut errors);
-    names::check_approval(new, &mut errors);
+    errors.extend(names::approval_fault(new));
     check_pruning(spec, &mut errors);
     errors
 }
@@ -66,7 +109,7 @@ pub fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
 /// The faults in a write to a definition's `/status`.
 pub fn validate_status(new: &Value) -> Vec<FieldError> {
     let mut errors = Vec::new();
-    names::check_accepted(new, &mut errors);
+    names::check_forms(Definition::of(new).status().accepted_names(), &mut errors);
     errors
 }
 
@@ -82,54 +125,36 @@ pub fn warnings(new: &Value, old: Option<&Value>) -> Vec<String> {
 }
 
 fn unrecognized_formats(crd: &Value) -> BTreeSet<&str> {
-    schema_nodes(&crd["spec"])
-        .filter(|node| node["type"] == "string")
-        .filter_map(|node| node["format"].as_str())
-        .filter(|format| !apimachinery::format::is_enforced(format))
+    schema_nodes(Definition::of(crd).spec())
+        .filter(|node| node.r#type() == "string")
+        .map(Props::format)
+        .filter(|name| !name.is_empty() && !format::is_enforced(name))
         .collect()
 }
 
-fn schema_nodes(spec: &Value) -> impl Iterator<Item = &Value> {
-    let roots = spec.list("versions").iter().map(|version| &version["schema"]["openAPIV3Schema"]);
-    roots.flat_map(schema::descendants)
+fn schema_nodes(spec: Spec<'_>) -> impl Iterator<Item = Props<'_>> {
+    spec.versions().iter().map(root_schema).flat_map(Props::descendants)
 }
 
-fn is_established(crd: &Value) -> bool {
-    let conditions = crd["status"].list("conditions");
-    conditions.iter().any(|it| it["type"] == "Established" && it["status"] == "True")
+fn is_established(crd: Definition) -> bool {
+    let mut conditions = crd.status().conditions().iter();
+    conditions.any(|it| it.r#type() == "Established" && it.status() == "True")
 }
 
-fn check_immutable(new: &Value, old: &Value, errors: &mut Vec<FieldError>) {
-    let once_established = ["/spec/scope", "/spec/names/kind"].into_iter();
-    let always = ["/spec/group", "/spec/names/plural"];
-    for pointer in once_established.filter(|_| is_established(old)).chain(always) {
-        let [new, old] = [new, old].map(|crd| crd.pointer(pointer).and_then(Value::as_str));
-        if new != old {
-            let field = pointer[1..].replace('/', ".");
-            errors.push(FieldError::invalid(field, new.unwrap_or_default(), "field is immutable"));
-        }
-    }
-}
-
-fn check_pruning(spec: &Value, errors: &mut Vec<FieldError>) {
-    if !spec.flag("preserveUnknownFields") {
+fn check_pruning(spec: Spec, errors: &mut Vec<FieldError>) {
+    let preserve = spec.preserve_unknown_fields();
+    if !preserve.value() {
         return;
     }
-    let mut refuse =
-        |detail| errors.push(FieldError::invalid("spec.preserveUnknownFields", true, detail));
-    if schema_nodes(spec).any(|node| node.has("default")) {
-        refuse("must be false in order to use defaults in the schema");
+    if schema_nodes(spec).any(|node| node.default().is_some()) {
+        errors.push(preserve.invalid("must be false in order to use defaults in the schema"));
     }
-    refuse(
+    errors.push(preserve.invalid(
         "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in \
          spec.versions[*].schema instead",
-    );
+    ));
 }
 
-fn one_of(value: &str, supported: &[&str], field: &str, errors: &mut Vec<FieldError>) {
-    if value.is_empty() {
-        errors.push(FieldError::required(field, ""));
-    } else if !supported.contains(&value) {
-        errors.push(FieldError::not_supported(field, value, supported));
-    }
+fn one_of(choice: Text, supported: &[&str]) -> Option<FieldError> {
+    choice.non_empty().or_else(|| choice.one_of(supported))
 }

@@ -2,55 +2,52 @@
 
 use std::collections::HashSet;
 
-use apimachinery::field::{FieldError, FieldPath};
-use serde_json::Value;
+use apimachinery::field::FieldError;
 
-use super::json::Json;
+use super::props::Props;
+use crate::view::apiextensions_v1::SelectableField;
+use crate::view::prelude::*;
 
 const MAX_FIELDS: usize = 8;
 const WRONG_TYPE: &str = "must point to a field of type string, boolean or integer. \
     Enum string fields and strings with formats are allowed.";
 
 /// Checks fields that select by the schema `root`.
-pub(super) fn check(
-    fields: &[Value],
-    root: &Value,
-    path: &FieldPath<'_>,
+pub(super) fn check<'a>(
+    fields: List<'a, SelectableField<'a>>,
+    root: Props,
     errors: &mut Vec<FieldError>,
 ) {
     let mut distinct = HashSet::new();
-    for (index, field) in fields.iter().enumerate() {
-        let (text, item) = (field.text("jsonPath"), path.index(index));
-        let path = item.field("jsonPath");
-        if text.is_empty() {
-            errors.push(FieldError::required(path, ""));
+    for path in fields.iter().map(SelectableField::json_path) {
+        if path.is_empty() {
+            errors.push(path.required(""));
             continue;
         }
-        let mut refuse = |detail: &str| errors.push(FieldError::invalid(path, text, detail));
-        let node = match resolve(text, root) {
+        let node = match resolve(&path, root) {
             Ok(node) => node,
             Err(error) => {
-                refuse(&format!("is an invalid path: {error}"));
+                errors.push(path.invalid(format!("is an invalid path: {error}")));
                 continue;
             }
         };
-        if text.split('.').nth(1) == Some("metadata") {
-            refuse("must not point to fields in metadata");
+        if path.split('.').nth(1) == Some("metadata") {
+            errors.push(path.invalid("must not point to fields in metadata"));
         }
-        if !matches!(node.text("type"), "string" | "boolean" | "integer") {
-            refuse(WRONG_TYPE);
+        if !matches!(node.r#type(), "string" | "boolean" | "integer") {
+            errors.push(path.invalid(WRONG_TYPE));
         }
-        if !distinct.insert(text) {
-            errors.push(FieldError::duplicate(path, text));
+        if !distinct.insert(path.value()) {
+            errors.push(path.duplicate());
         }
     }
     if distinct.len() > MAX_FIELDS {
-        errors.push(FieldError::too_many(*path, distinct.len(), MAX_FIELDS));
+        errors.push(FieldError::too_many(fields.trail(), distinct.len(), MAX_FIELDS));
     }
 }
 
 /// The schema of the field at a path such as `.spec.size`.
-fn resolve<'a>(mut path: &str, mut node: &'a Value) -> Result<&'a Value, String> {
+fn resolve<'a>(mut path: &str, mut node: Props<'a>) -> Result<Props<'a>, String> {
     while let Some(token) = next_token(&mut path) {
         match token {
             "." => {}
@@ -58,11 +55,11 @@ fn resolve<'a>(mut path: &str, mut node: &'a Value) -> Result<&'a Value, String>
             _ => return Err(format!("expected [ or . but got: {token}")),
         }
         let name = next_token(&mut path).ok_or("unexpected end of JSON path")?;
-        let child = match node.get("properties") {
-            Some(properties) => properties.get(name),
-            None => node.get("additionalProperties"),
-        };
-        node = child.ok_or("does not refer to a valid field")?;
+        node =
+            if node.has_properties() { node.property(name) } else { node.additional_properties() };
+        if !node.is_set() {
+            return Err("does not refer to a valid field".into());
+        }
     }
     Ok(node)
 }

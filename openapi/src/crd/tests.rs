@@ -4,6 +4,9 @@
 //! created, or by a patch of the established one as an `update` or to its `status`. In the
 //! answers, `^` stands for `spec.validation.openAPIV3Schema`.
 
+use apimachinery::Object;
+use serde_json::json;
+
 use super::*;
 use crate::builtin;
 use crate::schema::Schema;
@@ -37,8 +40,8 @@ fn prepare(crd: &mut Value) {
     let shape = builtin::find("apiextensions.k8s.io/v1", "CustomResourceDefinition").unwrap();
     shape.normalize(crd).unwrap();
     apply_defaults(crd);
-    let mut stored = crd["status"].list("storedVersions").to_vec();
-    let storage = crd["spec"].list("versions").iter().find(|version| version.flag("storage"));
+    let mut stored = crd.list(&["status", "storedVersions"]).to_vec();
+    let storage = crd.list(&["spec", "versions"]).iter().find(|version| version["storage"] == true);
     if let Some(name) = storage.map(|version| &version["name"]).filter(|it| !stored.contains(it)) {
         stored.push(name.clone());
         crd["status"]["storedVersions"] = stored.into();
@@ -47,7 +50,7 @@ fn prepare(crd: &mut Value) {
 
 fn answer(case: &Value) -> (Vec<String>, Vec<String>) {
     let mut new = definition(case.get("schema").unwrap_or(&json!({"type": "object"})));
-    let old = (case.has("update") || case.has("status")).then(|| {
+    let old = (case.get("update").is_some() || case.get("status").is_some()).then(|| {
         prepare(&mut new);
         new["status"]["conditions"] = json!([{"type": "Established", "status": "True"}]);
         new.clone()
@@ -57,11 +60,11 @@ fn answer(case: &Value) -> (Vec<String>, Vec<String>) {
     }
     prepare(&mut new);
     let errors = match &old {
-        Some(old) if case.has("status") => validate_status(&new),
+        Some(old) if case.get("status").is_some() => validate_status(&new),
         _ => validate(&new, old.as_ref()),
     };
     if errors.is_empty() {
-        for version in new["spec"].list("versions") {
+        for version in new.list(&["spec", "versions"]) {
             Schema::parse(&version["schema"]["openAPIV3Schema"]).unwrap();
         }
         return (Vec::new(), warnings(&new, old.as_ref()));
@@ -75,7 +78,7 @@ fn check(recording: &str) {
     for case in serde_json::from_str::<Vec<Value>>(recording).unwrap() {
         let (causes, warnings) = answer(&case);
         for (name, got) in [("causes", causes), ("warnings", warnings)] {
-            let want: Vec<_> = case.texts(name).collect();
+            let want = case.strings(&[name]);
             if got != want {
                 let missing: Vec<_> =
                     want.iter().filter(|it| !got.iter().any(|got| got == *it)).collect();

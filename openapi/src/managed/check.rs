@@ -11,9 +11,6 @@ use super::field_type::{FieldType, Layout};
 use super::value::sorted;
 use crate::schema::Type;
 
-const GO_MAP: &str = "map[string]interface {}";
-const GO_SLICE: &str = "[]interface {}";
-
 /// The places where a value departs from its type.
 #[derive(Debug, Default)]
 pub(super) struct Mismatches(Vec<Mismatch>);
@@ -129,13 +126,7 @@ fn wrong_type(r#type: FieldType<'_>, expected: Type, value: &Value) -> String {
             return format!("expected string, got &value.valueUnstructured{{Value:{value}}}");
         }
         Type::Integer | Type::Number => {
-            let found = match value {
-                Value::Object(_) => GO_MAP,
-                Value::Array(_) => GO_SLICE,
-                Value::Bool(_) => "bool",
-                _ => "string",
-            };
-            return format!("expected numeric (int or float), got {found}");
+            return format!("expected numeric (int or float), got {}", go::type_name(value));
         }
     };
     format!("expected {expected}, got &{{{}}}", go::format_value(value))
@@ -147,10 +138,10 @@ fn go_literal(value: &Value) -> String {
         Value::Null => return "interface {}(nil)".to_owned(),
         Value::String(text) => return go::quote(text),
         Value::Bool(_) | Value::Number(_) => return go::format_value(value),
-        Value::Array(items) => (GO_SLICE, items.iter().map(go_literal).collect()),
+        Value::Array(items) => (go::SLICE_TYPE, items.iter().map(go_literal).collect()),
         Value::Object(fields) => {
             let field = |(name, value): (&String, _)| go::quote(name) + ":" + &go_literal(value);
-            (GO_MAP, sorted(fields).into_iter().map(field).collect())
+            (go::MAP_TYPE, sorted(fields).into_iter().map(field).collect())
         }
     };
     format!("{type}{{{}}}", parts.join(", "))

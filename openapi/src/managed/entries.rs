@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use apimachinery::ManagedFieldsEntry;
 use chrono::DateTime;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -96,20 +97,19 @@ pub(super) fn set_managed_fields(object: &mut Value, list: Option<Value>) {
 /// Reads a list of entries. Of two with one owner, the last counts.
 pub(super) fn decode(list: &Value) -> Result<Entries<'_>, Malformed> {
     let mut entries = Entries::new();
-    for entry in list.as_array().into_iter().flatten() {
-        let text = |name: &str| entry[name].as_str().unwrap_or_default();
-        let operation = match text("operation") {
+    for entry in list.as_array().into_iter().flatten().map(ManagedFieldsEntry::of) {
+        let operation = match entry.operation() {
             "Apply" => Operation::Apply,
             "Update" => Operation::Update,
             _ => return Err(Malformed),
         };
-        let api_version = text("apiVersion");
-        if api_version.is_empty() || text("fieldsType") != "FieldsV1" {
+        let api_version = entry.api_version();
+        if api_version.is_empty() || entry.fields_type() != "FieldsV1" {
             return Err(Malformed);
         }
-        let owner = Owner::new(text("manager"), operation, api_version, text("subresource"));
-        let fields = FieldSet::decode(&entry["fieldsV1"])?;
-        entries.insert(owner, Entry { api_version, time: entry["time"].as_str(), fields });
+        let owner = Owner::new(entry.manager(), operation, api_version, entry.subresource());
+        let fields = FieldSet::decode(entry.fields_v1())?;
+        entries.insert(owner, Entry { api_version, time: entry.time(), fields });
     }
     Ok(entries)
 }

@@ -230,6 +230,11 @@ impl<'s> FieldType<'s> {
                     }
                     set.insert(element, child);
                 }
+                // Pruning can leave an item without an identity. It still counts as a part of its
+                // list, which therefore stays, if only as a null.
+                if value.as_array().into_iter().flatten().any(|it| self.identify(it).is_err()) {
+                    set.insert(Element::Index(0), FieldSet::leaf());
+                }
             }
         }
         set

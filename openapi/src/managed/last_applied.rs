@@ -1,6 +1,6 @@
 //! The annotation of client-side apply, which lets kubectl switch between the two kinds of apply.
 
-use apimachinery::go;
+use apimachinery::{Object, go};
 use serde_json::Value;
 
 use super::check::{Duplicates, check};
@@ -15,7 +15,7 @@ const ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 
 fn annotation(object: &Value) -> Option<&str> {
-    object["metadata"]["annotations"][ANNOTATION].as_str().filter(|text| !text.is_empty())
+    object.annotation(ANNOTATION).filter(|text| !text.is_empty())
 }
 
 /// Excuses conflicts on fields that still have the values that client-side apply gave them.
@@ -26,8 +26,8 @@ pub(super) fn excuse(
     taken: &mut Taken<'_>,
 ) {
     let Some(Ok(last)) = annotation(live).map(serde_json::from_str::<Value>) else { return };
-    let usable = last["apiVersion"] == api_version
-        && last["kind"] == live["kind"]
+    let usable = last.api_version() == api_version
+        && last.kind() == live.kind()
         && [&last, live].iter().all(|object| check(r#type, object, Duplicates::Refuse).is_ok());
     if !usable {
         return;

@@ -1,6 +1,6 @@
 //! Who owns what after a write.
 
-use apimachinery::{ApiError, Cause};
+use apimachinery::{ApiError, Cause, Object};
 use serde_json::{Value, json};
 
 use super::check::{Duplicates, check};
@@ -79,7 +79,7 @@ impl<'a> FieldManager<'a> {
     pub fn update(&self, live: &Value, new: &mut Value, manager: &str) {
         let supplied = take_managed_fields(new).filter(|_| self.subresource.is_empty());
         let mut entries = entries_to_update(live, supplied.as_ref());
-        let creating = live["metadata"]["uid"].as_str().is_none_or(str::is_empty);
+        let creating = live.uid().is_empty();
         let tracked = creating || !entries.is_empty();
         self.drop_unconvertible(&mut entries, live);
         // Kubernetes cannot convert a list with duplicates to the version of another entry.
@@ -184,7 +184,7 @@ impl<'a> FieldManager<'a> {
 
     fn check_apply(&self, live: &Value, patch: &Value, untracked: bool) -> Result<(), ApplyError> {
         let other_kind = live.get("kind").is_some_and(|kind| patch["kind"] != *kind);
-        if other_kind || patch["apiVersion"] != self.api_version {
+        if other_kind || patch.api_version() != self.api_version {
             return Err(ApplyError::BadRequest(format!("invalid object type: {}", kind_of(patch))));
         }
         let typed = |object, duplicates, attempt: &str, outcome: &str| {
@@ -216,7 +216,7 @@ impl<'a> FieldManager<'a> {
     }
 
     fn builtin(&self, live: &Value) -> Option<&'static BuiltinType> {
-        builtin::find(self.api_version, live["kind"].as_str()?)
+        builtin::find(self.api_version, live.kind())
     }
 
     fn follow_schema(&self, entries: &mut Entries<'_>) {
@@ -319,8 +319,7 @@ fn unconvertible_scale(patch: &Value) -> ApplyError {
 
 /// Such as `apps/v1, Kind=Deployment` or `/v1, Kind=Secret`.
 fn kind_of(object: &Value) -> String {
-    let [api_version, kind] =
-        ["apiVersion", "kind"].map(|name| object[name].as_str().unwrap_or_default());
+    let (api_version, kind) = (object.api_version(), object.kind());
     match api_version.matches('/').count() {
         0 => format!("/{api_version}, Kind={kind}"),
         1 => format!("{api_version}, Kind={kind}"),
@@ -329,9 +328,7 @@ fn kind_of(object: &Value) -> String {
 }
 
 fn describe(object: &Value) -> String {
-    let [namespace, name] =
-        ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
-    format!("{namespace}/{name}; {}", kind_of(object))
+    format!("{}/{}; {}", object.namespace(), object.name(), kind_of(object))
 }
 
 impl From<ApplyError> for ApiError {

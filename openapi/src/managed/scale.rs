@@ -1,5 +1,6 @@
 //! Carries the ownership of an object's replica count to its `Scale` and back.
 
+use apimachinery::Object;
 use serde_json::Value;
 
 use super::entries::{self, Entries, Entry, managed_fields, set_managed_fields};
@@ -35,7 +36,7 @@ pub fn merge_scale_entries(parent: &mut Value, scale: &Value, replicas_path: &[&
         entry.fields.remove(replicas_path);
         !entry.fields.is_empty()
     });
-    let api_version = parent["apiVersion"].as_str().unwrap_or_default();
+    let api_version = parent.api_version();
     let newcomers: Entries<'_> = scalers
         .into_iter()
         .filter(|(_, entry)| entry.fields.contains(SCALE_REPLICAS))

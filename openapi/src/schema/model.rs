@@ -91,6 +91,10 @@ pub enum Type {
 }
 
 impl Type {
+    /// In the order of their names.
+    pub const ALL: [Self; 6] =
+        [Self::Array, Self::Boolean, Self::Integer, Self::Number, Self::Object, Self::String];
+
     /// The name that schemas and messages use.
     pub fn name(self) -> &'static str {
         match self {

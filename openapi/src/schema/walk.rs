@@ -34,7 +34,7 @@ impl Schema {
     }
 
     /// The schema and the path of a member: `parent.field`, or `parent[key]` in a map.
-    pub(super) fn member_at<'a>(
+    pub(crate) fn member_at<'a>(
         &self,
         name: &'a str,
         parent: &'a FieldPath<'a>,

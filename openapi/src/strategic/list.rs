@@ -13,7 +13,7 @@ use super::order::{Identity, Ranks, arrange};
 use crate::schema::Schema;
 
 pub(super) fn items(list: &Value) -> Result<&[Value], PatchError> {
-    list.as_array().map(Vec::as_slice).ok_or_else(|| PatchError::expected("[]interface {}", list))
+    list.as_array().map(Vec::as_slice).ok_or_else(|| PatchError::expected(go::SLICE_TYPE, list))
 }
 
 /// Merges `patch` into `list` if the schema asks for that, and otherwise replaces the list.

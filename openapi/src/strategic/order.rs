@@ -30,7 +30,7 @@ impl<'s> Identity<'s> {
             (Self::MergeKey(key), Value::Object(fields)) => {
                 fields.get(key).ok_or_else(|| PatchError::no_merge_key(item, key))
             }
-            _ => Err(PatchError::expected("map[string]interface {}", item)),
+            _ => Err(PatchError::expected(go::MAP_TYPE, item)),
         }
     }
 

@@ -1,26 +1,6 @@
 //! Repeated keys, and where they are.
 
-use std::fmt;
-
-/// The way from a document's root to a value. It lives on the stack, and costs nothing until a
-/// fault prints it.
-#[derive(Clone, Copy)]
-pub enum Path<'a> {
-    Root,
-    Field(&'a Path<'a>, &'a str),
-    Item(&'a Path<'a>, usize),
-}
-
-impl fmt::Display for Path<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Field(Self::Root, name) => f.write_str(name),
-            Self::Field(parent, name) => write!(f, "{parent}.{name}"),
-            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
-        }
-    }
-}
+use crate::field::FieldPath;
 
 /// A key that its object already had.
 #[derive(Debug)]
@@ -43,7 +23,7 @@ impl Duplicates {
     const MAX_BYTES: usize = 1 << 20;
 
     /// Records a duplicate, and says whether there was room for it.
-    pub fn record(&mut self, path: Path<'_>, line: usize, merged: bool) -> bool {
+    pub fn record(&mut self, path: FieldPath<'_>, line: usize, merged: bool) -> bool {
         let has_room = self.bytes < Self::MAX_BYTES;
         if has_room {
             let path = path.to_string();

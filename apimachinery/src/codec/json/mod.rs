@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-pub use self::duplicates::{Duplicate, Duplicates, Path};
+pub use self::duplicates::{Duplicate, Duplicates};
 pub use self::parser::Parser;
 use crate::go;
 

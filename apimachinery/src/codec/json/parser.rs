@@ -3,7 +3,8 @@
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::{DecodeError, Duplicates, Parsed, Path, stored_number};
+use super::{DecodeError, Duplicates, Parsed, stored_number};
+use crate::field::FieldPath;
 use crate::go;
 
 // Boxed, so that the results of the hot path stay small.
@@ -34,7 +35,7 @@ impl<'a> Parser<'a> {
 
     /// Reads the next document.
     pub fn document(&mut self) -> Result<Parsed, DecodeError> {
-        let value = self.value(&Path::Root, 0).map_err(|error| *error)?;
+        let value = self.value(&FieldPath::EMPTY, 0).map_err(|error| *error)?;
         Ok(Parsed { value, duplicates: self.duplicates.take() })
     }
 
@@ -44,7 +45,7 @@ impl<'a> Parser<'a> {
         &self.text[self.offset..]
     }
 
-    fn value(&mut self, path: &Path<'_>, depth: usize) -> Result<Value> {
+    fn value(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Value> {
         match self.peek_token() {
             Some(b'"') => self.string().map(Value::String),
             Some(b'{' | b'[') if depth == self.max_depth => {
@@ -60,7 +61,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn object(&mut self, path: &Path<'_>, depth: usize) -> Result<Map<String, Value>> {
+    fn object(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Map<String, Value>> {
         self.offset += 1;
         let mut fields = Map::new();
         if self.eat_token(b'}') {
@@ -73,7 +74,7 @@ impl<'a> Parser<'a> {
             let line = self.line;
             let entry = fields.entry(self.string()?);
             self.expect_token(b':', "after object key")?;
-            let path = Path::Field(path, entry.key());
+            let path = FieldPath::Field(path, entry.key());
             if matches!(entry, Entry::Occupied(_)) {
                 self.duplicates.record(path, line, false);
             }
@@ -86,14 +87,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn array(&mut self, path: &Path<'_>, depth: usize) -> Result<Vec<Value>> {
+    fn array(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Vec<Value>> {
         self.offset += 1;
         let mut items = Vec::new();
         if self.eat_token(b']') {
             return Ok(items);
         }
         loop {
-            items.push(self.value(&Path::Item(path, items.len()), depth)?);
+            items.push(self.value(&FieldPath::Index(path, items.len()), depth)?);
             if !self.eat_token(b',') {
                 self.expect_token(b']', "after array element")?;
                 return Ok(items);

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::events::{Event, Events, Located};
 use super::scalar::{self, Scalar, Tag};
 use super::{DecodeError, syntax};
-use crate::codec::json::{Duplicates, Parsed, Path};
+use crate::codec::json::{Duplicates, Parsed};
+use crate::field::FieldPath;
 
 type Result<T> = std::result::Result<T, DecodeError>;
 
@@ -44,7 +45,7 @@ impl<'a> Loader<'a> {
     /// Reads the first document, and nothing beyond it.
     pub fn document(&mut self) -> Result<Parsed> {
         let first = self.events.next()?;
-        let value = self.value(first, &Path::Root, 0)?;
+        let value = self.value(first, &FieldPath::EMPTY, 0)?;
         Ok(Parsed { value, duplicates: self.duplicates.take() })
     }
 
@@ -64,7 +65,7 @@ impl<'a> Loader<'a> {
     fn value(
         &mut self,
         (event, line): Located<'a>,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
         depth: usize,
     ) -> Result<Value> {
         match event {
@@ -88,15 +89,15 @@ impl<'a> Loader<'a> {
         Ok(Some(self.events.next()?).filter(|(event, _)| !matches!(event, Event::End)))
     }
 
-    fn sequence(&mut self, path: &Path<'_>, depth: usize) -> Result<Vec<Value>> {
+    fn sequence(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Vec<Value>> {
         let mut items = Vec::new();
         while let Some(item) = self.child()? {
-            items.push(self.value(item, &Path::Item(path, items.len()), depth)?);
+            items.push(self.value(item, &FieldPath::Index(path, items.len()), depth)?);
         }
         Ok(items)
     }
 
-    fn mapping(&mut self, path: &Path<'_>, depth: usize) -> Result<Map<String, Value>> {
+    fn mapping(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Map<String, Value>> {
         let mut fields = Map::new();
         let mut merged_keys = HashSet::new();
         self.entries(path, depth, &mut |loader, entry| {
@@ -110,10 +111,10 @@ impl<'a> Loader<'a> {
         Ok(fields)
     }
 
-    fn repeated(&mut self, entry: &Entry, path: &Path<'_>, first_was_merged: bool) {
+    fn repeated(&mut self, entry: &Entry, path: &FieldPath<'_>, first_was_merged: bool) {
         let Entry { key, key_line, value_line, .. } = entry;
         let merged = entry.merged || first_was_merged;
-        if self.duplicates.record(Path::Field(path, key), *key_line, merged) {
+        if self.duplicates.record(FieldPath::Field(path, key), *key_line, merged) {
             let key = if entry.textual { crate::go::quote(key) } else { key.clone() };
             self.complaints += &format!("\n  line {value_line}: key {key} already set in map");
         }
@@ -122,7 +123,7 @@ impl<'a> Loader<'a> {
     /// Hands the entries of a mapping to `sink`, in the order in which they overwrite each other.
     fn entries(
         &mut self,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
         depth: usize,
         sink: &mut dyn FnMut(&mut Self, Entry),
     ) -> Result<()> {
@@ -152,14 +153,14 @@ impl<'a> Loader<'a> {
                     return Err(DecodeError::new(key_line, problem));
                 }
             };
-            let value = self.value(start, &Path::Field(path, &key), depth)?;
+            let value = self.value(start, &FieldPath::Field(path, &key), depth)?;
             sink(self, Entry { key, textual, key_line, value, value_line, merged: false });
         }
         Ok(())
     }
 
     /// The entries that `<<` brings in. Of several mappings, the first has the last word.
-    fn merge(&mut self, path: &Path<'_>, depth: usize) -> Result<Vec<Entry>> {
+    fn merge(&mut self, path: &FieldPath<'_>, depth: usize) -> Result<Vec<Entry>> {
         let start = self.events.next()?;
         if !matches!(start.0, Event::Sequence) || self.events.began_alias() {
             return self.merged_mapping(start, path, depth);
@@ -174,7 +175,7 @@ impl<'a> Loader<'a> {
     fn merged_mapping(
         &mut self,
         (event, line): Located<'a>,
-        path: &Path<'_>,
+        path: &FieldPath<'_>,
         depth: usize,
     ) -> Result<Vec<Entry>> {
         if !matches!(event, Event::Mapping) {

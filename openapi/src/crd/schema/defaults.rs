@@ -4,12 +4,40 @@ use apimachinery::field::{FieldError, FieldPath};
 use apimachinery::go;
 use serde_json::{Value, json};
 
+use crate::crd::props::Props;
+use crate::embedded::surround;
 use crate::schema::{Keywords, Patterns, RESOURCE_FIELDS, Schema, rules};
 
 pub(super) fn check(root: &Schema, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut check = Check { patterns: Patterns::of(root), errors: Vec::new() };
     check.visit(root, true, None, path);
     check.errors
+}
+
+/// `root` with the embedded resources in its defaults coerced, if that changes any. A default within
+/// the `metadata` of a resource stays as it is, and so does one that validation will refuse.
+pub(in crate::crd) fn with_coerced_defaults(root: Props) -> Option<Value> {
+    fn coerce(schema: &Schema, is_resource: bool, json: &mut Value) {
+        if let Some(slot) = json.get_mut("default") {
+            let mut default = slot.clone();
+            if schema.coerce(&mut default, is_resource, &FieldPath::EMPTY, &mut Vec::new()).is_ok()
+            {
+                *slot = default;
+            }
+        }
+        if let Some((items, json)) = schema.items.as_ref().zip(json.get_mut("items")) {
+            coerce(items, items.embedded_resource, json);
+        }
+        for (name, property) in &schema.properties {
+            if !(is_resource && RESOURCE_FIELDS.contains(&name.as_str())) {
+                coerce(property, property.embedded_resource, &mut json["properties"][name]);
+            }
+        }
+    }
+    root.descendants().find(|node| node.embedded_resource())?;
+    let mut coerced = root.json().clone();
+    coerce(&Schema::parse(&coerced).ok()?, true, &mut coerced);
+    (coerced != *root.json()).then_some(coerced)
 }
 
 /// A place within the `apiVersion`, `kind` or `metadata` of a resource.
@@ -95,16 +123,8 @@ fn resource_faults(
 /// Judges a default in `metadata` by a resource that has nothing else.
 fn metadata_fault(default: &Value, meta: InMeta<'_>, path: &FieldPath<'_>) -> Option<FieldError> {
     let mut resource = json!({"apiVersion": "validation/v1", "kind": "Validation"});
-    let (mut value, mut step) = (default.clone(), &meta.path);
-    loop {
-        (value, step) = match *step {
-            FieldPath::Field(FieldPath::Root(_), name) => break resource[name] = value,
-            FieldPath::Field(parent, name) | FieldPath::Key(parent, name) => {
-                (json!({name: value}), parent)
-            }
-            FieldPath::Index(parent, _) => (json!([value]), parent),
-            FieldPath::Root(_) => break,
-        };
+    if let Value::Object(fields) = surround(default.clone(), &meta.path) {
+        fields.into_iter().for_each(|(name, value)| resource[name] = value);
     }
     let faults = resource_faults(meta.resource, true, resource, &FieldPath::EMPTY);
     let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();

@@ -1,27 +1,23 @@
 //! The keywords that a definition may not use, or not in that place.
 
 use apimachinery::field::{FieldError, FieldPath};
-use serde_json::Value;
 
-use super::{JUNCTORS, lists};
-use crate::crd::json::Json;
-use crate::schema::RESOURCE_FIELDS;
+use super::lists;
+use crate::crd::props::{EMBEDDED, JUNCTORS, PRESERVE, Props};
+use crate::schema::{RESOURCE_FIELDS, Type};
 
-const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
 const UNSUPPORTED: [&str; 6] =
     ["id", "additionalItems", "patternProperties", "definitions", "dependencies", "$ref"];
-const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
-const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 
 /// Whether each keyword of a node has a meaning in a structural schema.
-pub(super) fn is_understood(node: &Value) -> bool {
+pub(super) fn is_understood(node: Props) -> bool {
     !UNSUPPORTED.iter().any(|keyword| node.has(keyword))
         && !node.has("$schema")
-        && !node["items"].is_array()
-        && node[PRESERVE] != false
+        && !node.items().is_tuple()
+        && node.preserve_unknown_fields() != Some(false)
 }
 
-pub(super) fn check(root: &Value, path: &FieldPath<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: Props, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut errors = Vec::new();
     visit(root, Place { is_root: true, ..Place::default() }, path, &mut errors);
     errors
@@ -36,8 +32,8 @@ struct Place<'a> {
     without_defaults: Option<(&'a str, &'a str)>,
 }
 
-fn visit(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
-    if !node.is_object() {
+fn visit(node: Props, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
+    if !node.is_schema() {
         return;
     }
     check_own(node, place, path, errors);
@@ -49,11 +45,11 @@ fn visit(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<
         values.without_defaults =
             Some(("inside additionalProperties applying to", "object metadata"));
     }
-    visit(&node["additionalProperties"], values, &path.field("additionalProperties"), errors);
-    let is_resource = place.is_root || node.flag(EMBEDDED);
-    for (name, property) in node.entries("properties") {
+    visit(node.additional_properties(), values, &path.field("additionalProperties"), errors);
+    let is_resource = place.is_root || node.embedded_resource();
+    for (name, property) in node.properties() {
         let mut inside = below;
-        if is_resource && RESOURCE_FIELDS.contains(&name.as_str()) {
+        if is_resource && RESOURCE_FIELDS.contains(&name) {
             inside.in_resource_meta = true;
             if place.is_root {
                 inside.without_defaults = Some(("in top-level", name));
@@ -61,33 +57,32 @@ fn visit(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<
         }
         visit(property, inside, &path.field("properties").key(name), errors);
     }
-    for keyword in ["not", "items"] {
-        visit(&node[keyword], below, &path.field(keyword), errors);
-    }
+    visit(node.not(), below, &path.field("not"), errors);
+    visit(node.items(), below, &path.field("items"), errors);
     for keyword in JUNCTORS.into_iter().chain(["items"]) {
-        for (index, child) in node.list(keyword).iter().enumerate() {
+        for (index, child) in node.listed(keyword).enumerate() {
             visit(child, below, &path.field(keyword).index(index), errors);
         }
     }
     for keyword in ["definitions", "dependencies"] {
-        for (name, child) in node.entries(keyword) {
+        for (name, child) in node.named(keyword) {
             visit(child, below, &path.field(keyword).key(name), errors);
         }
     }
 }
 
-fn check_own(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
-    let r#type = node.text("type");
-    if !r#type.is_empty() && !TYPES.contains(&r#type) {
-        errors.push(FieldError::not_supported(path.field("type"), r#type, &TYPES));
+fn check_own(node: Props, place: Place<'_>, path: &FieldPath<'_>, errors: &mut Vec<FieldError>) {
+    let (r#type, types) = (node.r#type(), Type::ALL.map(Type::name));
+    if !r#type.is_empty() && !types.contains(&r#type) {
+        errors.push(FieldError::not_supported(path.field("type"), r#type, &types));
     }
-    if node[PRESERVE] == false {
+    if node.preserve_unknown_fields() == Some(false) {
         errors.push(FieldError::invalid(path.field(PRESERVE), false, "must be true or undefined"));
     }
 
     let mut forbid =
         |keyword, detail: &str| errors.push(FieldError::forbidden(path.field(keyword), detail));
-    if let Some((relation, field)) = place.without_defaults.filter(|_| node.has("default")) {
+    if let Some((relation, field)) = place.without_defaults.filter(|_| node.default().is_some()) {
         forbid("default", &format!("must not be set {relation} {field}"));
     }
     for keyword in UNSUPPORTED.into_iter().filter(|keyword| node.has(keyword)) {
@@ -96,20 +91,20 @@ fn check_own(node: &Value, place: Place<'_>, path: &FieldPath<'_>, errors: &mut 
     if r#type == "null" {
         forbid("type", "type cannot be set to null, use nullable as an alternative");
     }
-    if node["items"].is_array() {
+    if node.items().is_tuple() {
         forbid("items", "items must be a schema object and not an array");
     }
-    if place.in_resource_meta && node.flag(EMBEDDED) {
+    if place.in_resource_meta && node.embedded_resource() {
         forbid(EMBEDDED, "must not be used inside of resource meta");
     }
-    if node.flag("uniqueItems") {
+    if node.unique_items() {
         let detail =
             "uniqueItems cannot be set to true since the runtime complexity becomes quadratic";
         forbid("uniqueItems", detail);
     }
-    if node.has("properties")
-        && node.has("additionalProperties")
-        && !node.flag("additionalProperties")
+    if node.has_properties()
+        && node.additional_properties().is_set()
+        && node.allows_additional_properties() != Some(true)
     {
         forbid("additionalProperties", "additionalProperties and properties are mutual exclusive");
     }

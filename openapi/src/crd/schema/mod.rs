@@ -8,13 +8,11 @@ mod structural;
 use std::collections::BTreeSet;
 
 use apimachinery::field::{ErrorKind, FieldError, FieldPath};
-use serde_json::Value;
 
+pub(super) use self::defaults::with_coerced_defaults;
 use super::internal::{self, Form};
-use super::json::Json;
+use super::props::Props;
 use crate::schema::{Schema, rules};
-
-const JUNCTORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 /// With `/status`, the root may use only keywords under which `status` can be checked on its own.
 const ALLOWED_WITH_STATUS: &str = "Description Type Format Title Maximum ExclusiveMaximum Minimum \
@@ -23,18 +21,23 @@ const ALLOWED_WITH_STATUS: &str = "Description Type Format Title Maximum Exclusi
 
 /// The faults in a schema. Its structure is looked at only if its keywords can be understood, its
 /// defaults only if its structure is sound, and its rules are compiled only if those are too.
-pub(super) fn check(root: &Value, has_status: bool, path: &FieldPath<'_>) -> Vec<FieldError> {
+pub(super) fn check(
+    root: Props,
+    has_status: bool,
+    limits_cost: bool,
+    path: &FieldPath<'_>,
+) -> Vec<FieldError> {
     let mut errors = Vec::new();
     if has_status {
         errors.extend(root_fault_with_status(root, path));
     }
-    if root.flag("nullable") {
+    if root.nullable() {
         let detail = "nullable cannot be true at the root";
         errors.push(FieldError::forbidden(path.field("nullable"), detail));
     }
 
-    let schema = Schema::parse(root);
-    let is_understood = descendants(root).all(keywords::is_understood);
+    let schema = Schema::parse(root.json());
+    let is_understood = root.descendants().all(keywords::is_understood);
     let mut unsound = if is_understood { structural::check(root, path) } else { Vec::new() };
     if let (true, [], Ok(schema)) = (is_understood, &*unsound, &schema) {
         unsound = defaults::check(schema, path);
@@ -43,7 +46,8 @@ pub(super) fn check(root: &Value, has_status: bool, path: &FieldPath<'_>) -> Vec
     errors.append(&mut unsound);
 
     let misused = keywords::check(root, path);
-    let of_rules = schema.as_ref().map(|schema| rule_faults(schema, is_sound, &misused, path));
+    let of_rules =
+        schema.as_ref().map(|schema| rule_faults(schema, is_sound, limits_cost, &misused, path));
     errors.extend(misused.into_iter().chain(of_rules.unwrap_or_default()));
 
     if errors.is_empty() {
@@ -55,33 +59,20 @@ pub(super) fn check(root: &Value, has_status: bool, path: &FieldPath<'_>) -> Vec
     errors
 }
 
-/// A node and every schema below it.
-pub(super) fn descendants(root: &Value) -> impl Iterator<Item = &Value> {
-    let mut pending = vec![root];
-    std::iter::from_fn(move || {
-        let node = pending.pop()?;
-        let single = ["additionalProperties", "items", "not"].map(|keyword| &node[keyword]);
-        pending.extend(single.into_iter().filter(|child| child.is_object()));
-        pending.extend(node.entries("properties").map(|(_, child)| child));
-        pending.extend(JUNCTORS.iter().flat_map(|junctor| node.list(junctor)));
-        Some(node)
-    })
-}
-
-fn root_fault_with_status(root: &Value, path: &FieldPath<'_>) -> Option<FieldError> {
+fn root_fault_with_status(root: Props, path: &FieldPath<'_>) -> Option<FieldError> {
     let (_, keyword, _) = internal::SCHEMA.iter().find(|(name, keyword, _)| match *keyword {
         _ if !root.has(keyword) => false,
-        "type" => root[keyword] != "object",
+        "type" => root.r#type() != "object",
         _ => !ALLOWED_WITH_STATUS.split(' ').any(|allowed| allowed == *name),
     })?;
     let place = "at the root of the schema if the status subresource is enabled";
     Some(if *keyword == "type" {
         let detail = format!("only \"object\" is allowed as the type {place}");
-        FieldError::invalid(path.field("type"), root.text("type"), detail)
+        FieldError::invalid(path.field("type"), root.r#type(), detail)
     } else {
         let detail = format!("only [{ALLOWED_WITH_STATUS}] fields are allowed {place}");
         FieldError::new(ErrorKind::Invalid, *path, detail)
-            .with_rendered(internal::render(Form::Schema, root))
+            .with_rendered(internal::render(Form::Schema, root.json()))
     })
 }
 
@@ -90,6 +81,7 @@ fn root_fault_with_status(root: &Value, path: &FieldPath<'_>) -> Option<FieldErr
 fn rule_faults(
     schema: &Schema,
     is_sound: bool,
+    limits_cost: bool,
     misused: &[FieldError],
     path: &FieldPath<'_>,
 ) -> Vec<FieldError> {
@@ -98,5 +90,5 @@ fn rule_faults(
         let prefix = format!("{node}.");
         is_sound && !misused.range(&*prefix..).next().is_some_and(|it| it.starts_with(&prefix))
     };
-    rules::check(schema, path, rules::Scope { compiles: &compiles, limits_cost: false })
+    rules::check(schema, path, rules::Scope { compiles: &compiles, limits_cost })
 }

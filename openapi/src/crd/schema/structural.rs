@@ -3,15 +3,11 @@
 
 use apimachinery::field::{FieldError, FieldPath};
 use apimachinery::go;
-use serde_json::Value;
 
-use super::JUNCTORS;
-use super::lists::missing_or_invalid;
-use crate::crd::json::Json;
-
-const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
-const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+use super::lists::type_fault;
+use crate::crd::props::{
+    EMBEDDED, INT_OR_STRING, JUNCTORS, LIST_MAP_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, Props,
+};
 
 /// The keywords that describe structure, each with what it must be inside a constraint.
 const STRUCTURE: [(&str, &str); 12] = [
@@ -23,13 +19,13 @@ const STRUCTURE: [(&str, &str); 12] = [
     (PRESERVE, "false"),
     (EMBEDDED, "false"),
     (INT_OR_STRING, "false"),
-    ("x-kubernetes-list-map-keys", "empty"),
-    ("x-kubernetes-list-type", "undefined"),
-    ("x-kubernetes-map-type", "undefined"),
+    (LIST_MAP_KEYS, "empty"),
+    (LIST_TYPE, "undefined"),
+    (MAP_TYPE, "undefined"),
     ("x-kubernetes-validations", "empty"),
 ];
 
-pub(super) fn check(root: &Value, path: &FieldPath<'_>) -> Vec<FieldError> {
+pub(super) fn check(root: Props, path: &FieldPath<'_>) -> Vec<FieldError> {
     let mut check = Check::default();
     check.structure(root, Level::Root, path);
     check.root(root, path);
@@ -59,38 +55,40 @@ impl Check {
         self.errors.push(FieldError::required(path, detail));
     }
 
-    fn structure(&mut self, node: &Value, level: Level, path: &FieldPath<'_>) {
-        if !node.is_object() {
+    fn structure(&mut self, node: Props, level: Level, path: &FieldPath<'_>) {
+        if !node.is_schema() {
             return;
         }
         self.own_type(node, level, path);
-        if level == Level::Root || node.flag(EMBEDDED) {
+        if level == Level::Root || node.embedded_resource() {
             self.resource_fields(node, &path.field("properties"));
         }
         // The one constraint that may name types stands at the node, or first in its `allOf`.
-        let spelled_out = [node, &node["allOf"][0]].map(spells_out_int_or_string);
+        let spelled_out = [Some(node), node.listed("allOf").next()]
+            .map(|it| it.is_some_and(spells_out_int_or_string));
         self.constraints(node, spelled_out, path);
 
-        self.structure(&node["items"], Level::Item, &path.field("items"));
+        self.structure(node.items(), Level::Item, &path.field("items"));
         self.structure(
-            &node["additionalProperties"],
+            node.additional_properties(),
             Level::Field,
             &path.field("additionalProperties"),
         );
-        for (name, property) in node.entries("properties") {
+        for (name, property) in node.properties() {
             self.structure(property, Level::Field, &path.field("properties").key(name));
         }
     }
 
-    fn own_type(&mut self, node: &Value, level: Level, path: &FieldPath<'_>) {
-        let is_embedded = node.flag(EMBEDDED);
-        if node["type"] == "array" && !node.has("items") {
+    fn own_type(&mut self, node: Props, level: Level, path: &FieldPath<'_>) {
+        let is_embedded = node.embedded_resource();
+        let preserves = node.preserve_unknown_fields() == Some(true);
+        if node.r#type() == "array" && !node.items().is_set() {
             self.require(path.field("items"), "must be specified");
         }
-        if is_embedded && node["type"] != "object" {
+        if is_embedded && node.r#type() != "object" {
             let detail = format!("must be object if {EMBEDDED} is true");
-            self.errors.push(missing_or_invalid(node, "type", path, detail));
-        } else if !node.has("type") && !node.flag(INT_OR_STRING) && !node.flag(PRESERVE) {
+            self.errors.push(type_fault(node, path, detail));
+        } else if node.r#type().is_empty() && !node.int_or_string() && !preserves {
             let place = match level {
                 Level::Root => "at the root",
                 Level::Item => "for specified array items",
@@ -98,92 +96,91 @@ impl Check {
             };
             self.require(path.field("type"), &format!("must not be empty {place}"));
         }
-        if is_embedded && node.has("additionalProperties") {
+        if is_embedded && node.additional_properties().is_set() {
             let detail = format!("must not be used if {EMBEDDED} is set");
             self.forbid(path.field("additionalProperties"), &detail);
         }
-        if is_embedded && !node.flag(PRESERVE) && !node.has("properties") {
+        if is_embedded && !preserves && !node.has_properties() {
             let detail = format!("must not be empty if {EMBEDDED} is true without {PRESERVE}");
             self.require(path.field("properties"), &detail);
         }
-        for keyword in [PRESERVE, EMBEDDED] {
-            if node.flag(INT_OR_STRING) && node.flag(keyword) {
+        for (keyword, is_set) in [(PRESERVE, preserves), (EMBEDDED, is_embedded)] {
+            if node.int_or_string() && is_set {
                 let detail = format!("must be false if {INT_OR_STRING} is true");
                 self.errors.push(FieldError::invalid(path.field(keyword), true, detail));
             }
         }
     }
 
-    fn resource_fields(&mut self, node: &Value, properties: &FieldPath<'_>) {
+    fn resource_fields(&mut self, node: Props, properties: &FieldPath<'_>) {
         for (name, r#type) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")]
         {
-            if let Some(field) = node["properties"].get(name).filter(|it| it["type"] != r#type) {
-                let path = format!("{}.type", properties.key(name));
-                self.errors.push(FieldError::invalid(
-                    path,
-                    field.text("type"),
-                    format!("must be {type}"),
-                ));
+            let (field, path) = (node.property(name), properties.key(name));
+            if field.is_set() && field.r#type() != r#type {
+                let detail = format!("must be {type}");
+                self.errors.push(FieldError::invalid(path.field("type"), field.r#type(), detail));
             }
         }
     }
 
-    fn root(&mut self, root: &Value, path: &FieldPath<'_>) {
-        if root.has("additionalProperties") {
+    fn root(&mut self, root: Props, path: &FieldPath<'_>) {
+        if root.additional_properties().is_set() {
             self.forbid(path.field("additionalProperties"), "must not be used at the root");
         }
-        if let Some(r#type) = root["type"].as_str().filter(|it| *it != "object") {
+        if !matches!(root.r#type(), "" | "object") {
             let detail = "must be object at the root";
-            self.errors.push(FieldError::invalid(path.field("type"), r#type, detail));
+            self.errors.push(FieldError::invalid(path.field("type"), root.r#type(), detail));
         }
-        let properties = &root["properties"];
+        let metadata = root.property("metadata");
         let is_harmless = |keyword: &str| {
             matches!(keyword, "type" | "default" | "example" | "externalDocs" | "properties")
         };
         let is_name = |field: &str| matches!(field, "name" | "generateName");
-        if !properties.entries("metadata").all(|(keyword, _)| is_harmless(keyword))
-            || !properties["metadata"].entries("properties").all(|(field, _)| is_name(field))
+        if !metadata.keywords().all(is_harmless)
+            || !metadata.properties().all(|(field, _)| is_name(field))
         {
             let detail = "must not specify anything other than name and generateName, \
                           but metadata is implicitly specified";
-            self.forbid(path.field("properties[metadata]"), detail);
+            self.forbid(path.field("properties").key("metadata"), detail);
         }
     }
 
     /// `exempt` tells whether to pass over the `anyOf` of the node, and that of its first `allOf`.
-    fn constraints(&mut self, node: &Value, exempt: [bool; 2], path: &FieldPath<'_>) {
+    fn constraints(&mut self, node: Props, exempt: [bool; 2], path: &FieldPath<'_>) {
         for junctor in JUNCTORS.into_iter().filter(|junctor| !(*junctor == "anyOf" && exempt[0])) {
-            for (index, part) in node.list(junctor).iter().enumerate() {
+            for (index, part) in node.listed(junctor).enumerate() {
                 let is_exempt = exempt[1] && (junctor, index) == ("allOf", 0);
                 self.constraint(part, is_exempt, &path.field(junctor).index(index));
             }
         }
-        self.constraint(&node["not"], false, &path.field("not"));
-        let pattern = node.text("pattern");
+        self.constraint(node.not(), false, &path.field("not"));
+        let pattern = node.pattern();
         if let Err(error) = go::check_regex(pattern) {
             let detail = format!("must be a valid regular expression, but isn't: {error}");
             self.errors.push(FieldError::invalid(path.field("pattern"), pattern, detail));
         }
     }
 
-    fn constraint(&mut self, node: &Value, any_of_is_exempt: bool, path: &FieldPath<'_>) {
-        if !node.is_object() {
+    fn constraint(&mut self, node: Props, any_of_is_exempt: bool, path: &FieldPath<'_>) {
+        if !node.is_schema() {
             return;
         }
         self.constraints(node, [any_of_is_exempt, false], path);
-        self.constraint(&node["items"], false, &path.field("items"));
-        for (name, property) in node.entries("properties") {
+        self.constraint(node.items(), false, &path.field("items"));
+        for (name, property) in node.properties() {
             self.constraint(property, false, &path.field("properties").key(name));
         }
         for (keyword, unset) in STRUCTURE.into_iter().filter(|(keyword, _)| node.has(keyword)) {
             self.forbid(path.field(keyword), &format!("must be {unset} to be structural"));
         }
-        if node.has("additionalProperties") && node["additionalProperties"] != false {
+        if node.additional_properties().is_set()
+            && node.allows_additional_properties() != Some(false)
+        {
             self.forbid(path.field("additionalProperties"), "must be undefined to be structural");
         }
-        if node["properties"].has("metadata") {
+        if node.property("metadata").is_set() {
             self.forbid(
-                path.field("properties[metadata]"),
+                path.field("properties").key("metadata"),
                 "must not be specified in a nested context",
             );
         }
@@ -193,14 +190,14 @@ impl Check {
     /// asks this only of the junctors at the root.
     fn constraints_are_declared(
         &mut self,
-        source: &Value,
+        source: Props,
         source_path: &FieldPath<'_>,
-        node: &Value,
+        node: Props,
         path: &FieldPath<'_>,
     ) {
-        self.is_declared(&source["not"], &source_path.field("not"), node, path);
+        self.is_declared(source.not(), &source_path.field("not"), node, path);
         for junctor in JUNCTORS {
-            for (index, part) in source.list(junctor).iter().enumerate() {
+            for (index, part) in source.listed(junctor).enumerate() {
                 self.is_declared(part, &source_path.field(junctor).index(index), node, path);
             }
         }
@@ -208,30 +205,30 @@ impl Check {
 
     fn is_declared(
         &mut self,
-        source: &Value,
+        source: Props,
         source_path: &FieldPath<'_>,
-        node: &Value,
+        node: Props,
         path: &FieldPath<'_>,
     ) {
-        if source.is_null() {
+        if !source.is_set() {
             return;
         }
-        if node.is_null() {
+        if !node.is_set() {
             return self.require(*path, &format!("because it is defined in {source_path}"));
         }
         self.constraints_are_declared(source, source_path, node, path);
         self.is_declared(
-            &source["items"],
+            source.items(),
             &source_path.field("items"),
-            &node["items"],
+            node.items(),
             &path.field("items"),
         );
         let (source_path, path) = (source_path.field("properties"), path.field("properties"));
-        for (name, property) in source.entries("properties") {
+        for (name, property) in source.properties() {
             self.is_declared(
                 property,
                 &source_path.key(name),
-                &node["properties"][name],
+                node.property(name),
                 &path.key(name),
             );
         }
@@ -239,9 +236,7 @@ impl Check {
 }
 
 /// Whether a node has `anyOf: [{type: integer}, {type: string}]`.
-fn spells_out_int_or_string(node: &Value) -> bool {
-    let is_only = |part: &Value, r#type: &str| {
-        part["type"] == r#type && part.as_object().is_some_and(|keywords| keywords.len() == 1)
-    };
-    matches!(node.list("anyOf"), [a, b] if is_only(a, "integer") && is_only(b, "string"))
+fn spells_out_int_or_string(node: Props) -> bool {
+    let alternatives = node.listed("anyOf").map(|part| (part.r#type(), part.keywords().count()));
+    alternatives.eq([("integer", 1), ("string", 1)])
 }
