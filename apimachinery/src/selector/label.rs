@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use super::StructuredSelector;
 use crate::{go, validation};
 
 /// Requirements on an object's labels, all of which must hold. The default matches everything.
@@ -68,6 +69,47 @@ impl LabelSelector {
                 .and_then(|value| value.parse::<i64>().ok())
                 .is_some_and(|number| number.cmp(bound) == *ordering),
         })
+    }
+}
+
+impl TryFrom<&StructuredSelector> for LabelSelector {
+    /// In the words of upstream's `LabelSelectorAsSelector`.
+    type Error = String;
+
+    fn try_from(selector: &StructuredSelector) -> Result<Self, String> {
+        let equalities = selector.match_labels.iter();
+        let equalities =
+            equalities.map(|(key, value)| structured(key, "In", std::slice::from_ref(value)));
+        let expressions = selector.match_expressions.iter();
+        let expressions =
+            expressions.map(|each| structured(&each.key, &each.operator, &each.values));
+        Ok(Self { requirements: equalities.chain(expressions).collect::<Result<_, _>>()? })
+    }
+}
+
+fn structured(key: &str, operator: &str, values: &[String]) -> Result<Requirement, String> {
+    let set = || values.iter().cloned().collect();
+    let needed =
+        values.is_empty().then_some("for 'in', 'notin' operators, values set can't be empty");
+    let unwanted =
+        (!values.is_empty()).then_some("values set must be empty for exists and does not exist");
+    let (test, wrong_count) = match operator {
+        "In" => (Test::In(set()), needed),
+        "NotIn" => (Test::NotIn(set()), needed),
+        "Exists" => (Test::Exists, unwanted),
+        "DoesNotExist" => (Test::Absent, unwanted),
+        _ => return Err(format!("{} is not a valid label selector operator", go::quote(operator))),
+    };
+    let shown = || if values.is_empty() { "null".into() } else { go::json(&values.into()) };
+    let faults: Vec<_> = invalid("key", key, &validation::qualified_name(key))
+        .into_iter()
+        .chain(wrong_count.map(|why| format!("values: Invalid value: {}: {why}", shown())))
+        .chain(values.iter().enumerate().filter_map(|(at, value)| value_fault(key, at, value)))
+        .collect();
+    if faults.is_empty() {
+        Ok(Requirement { key: key.into(), test })
+    } else {
+        Err(go::aggregate(&faults))
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod field;
 mod label;
+mod structured;
 #[cfg(test)]
 mod tests;
 
 pub use self::field::FieldSelector;
 pub use self::label::LabelSelector;
+pub use self::structured::StructuredSelector;
 
 /// Small enough that a longer selector, percent-encoded, still fits a URL and gets its `Status`.
 const MAX_BYTES: usize = 16 * 1024;
