@@ -1,12 +1,13 @@
 //! The definitions of the custom kinds that ship with the server.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use apimachinery::{ApiError, Object, time};
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 use storage::Write;
 
+use crate::controllers::{Client, Commit, Controller, ObjectKey, Queue};
 use crate::fingerprint::fingerprint;
 use crate::kinds::definition::{self, BUNDLED, names};
 use crate::registry::{Registry, parse, storage_failure};
@@ -42,11 +43,25 @@ pub async fn install(registry: &Registry) -> Result<(), ApiError> {
     try_join_all(DEFINITIONS.iter().map(|bundled| store(registry, bundled))).await.map(drop)
 }
 
-/// Brings back the bundled definition of that name, if there is one.
-pub async fn restore(registry: &Registry, name: &str) -> Result<(), ApiError> {
-    match DEFINITIONS.iter().find(|bundled| bundled.metadata["name"] == name) {
-        Some(bundled) => store(registry, bundled).await,
-        None => Ok(()),
+/// Brings a bundled definition back once it, or a user's own in its place, is deleted.
+pub struct Restorer(pub Arc<Registry>);
+
+impl Controller for Restorer {
+    type Key = ObjectKey;
+
+    fn observe(&self, _: &Client, commit: &Commit, queue: &mut Queue<ObjectKey>) {
+        if let Some(key) =
+            ObjectKey::under(definition::PREFIX, commit).filter(|_| commit.after.is_none())
+        {
+            queue.add(key);
+        }
+    }
+
+    async fn reconcile(&self, _: &Client, key: &ObjectKey) -> Result<(), ApiError> {
+        match DEFINITIONS.iter().find(|bundled| bundled.metadata["name"] == key.name()) {
+            Some(bundled) => store(&self.0, bundled).await,
+            None => Ok(()),
+        }
     }
 }
 

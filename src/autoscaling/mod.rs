@@ -2,7 +2,10 @@
 
 pub mod admission;
 pub mod bundled;
+mod gpu;
+pub mod operator;
 pub mod tanzu;
+mod types;
 
 /// Where OpenShift keeps its node pools and their autoscalers.
 pub const NAMESPACE: &str = "openshift-machine-api";

@@ -7,7 +7,7 @@ use std::time::Duration;
 use storage::Location;
 
 use super::logging;
-use crate::controllers::Operator;
+use crate::autoscaling::operator::Operator;
 use crate::server::{Config, Profile, Tls};
 use crate::{BoxError, manifest};
 
@@ -86,6 +86,9 @@ pub struct ServerFlags {
     /// Create the objects in a file or a folder of manifests, or on standard input (-)
     #[arg(long, value_name = "PATH")]
     load: Vec<PathBuf>,
+    /// Under --profile kubernetes, collect garbage and empty deleted namespaces
+    #[arg(long)]
+    garbage_collection: bool,
     /// How long an Event lives after its last write; 0 keeps them
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = parse_duration)]
     event_ttl: Duration,
@@ -140,6 +143,7 @@ impl ServerFlags {
             listen: self.listen.unwrap_or(SocketAddr::new(defaults.listen.ip(), default_port)),
             documents: manifest::read(&self.load).into_iter().collect::<Result<_, _>>()?,
             operator: (!self.no_operator).then_some(operator),
+            garbage_collection: self.garbage_collection,
             event_ttl: self.event_ttl,
             max_requests_in_flight: self.max_requests_inflight,
             tls: files

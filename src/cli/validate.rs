@@ -11,8 +11,8 @@ use futures_util::StreamExt;
 
 use super::flags::ProfileFlag;
 use super::{count, one_line, tell};
+use crate::autoscaling::operator::{Operator, is_supported_target};
 use crate::catalog::{Catalog, Resource, split_api_version};
-use crate::controllers::{Operator, is_supported_target};
 use crate::load::{self, Fate, Mode, Outcome};
 use crate::manifest::{self, Document};
 use crate::server::Config;

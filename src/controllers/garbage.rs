@@ -2,22 +2,24 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound::{Excluded, Unbounded};
-use std::sync::Arc;
 
 use apimachinery::options::{DeleteOptions, Preconditions, Propagation};
 use apimachinery::{ApiError, Object};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use openapi::view::meta_v1::{ObjectMeta, OwnerReference, OwnerReferenceMut};
+use openapi::view::prelude::*;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use storage::Revision;
 
-use super::{Commit, Job, MANAGER, Queue, events};
+use super::recorder::EVENTS;
+use super::{Client, Commit, Controller, ObjectKey, Queue};
 use crate::catalog::Target;
-use crate::kinds::definition;
-use crate::registry::{CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Registry};
+use crate::kinds::{definition, namespace};
+use crate::registry::{CONCURRENT_WRITES, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Stored, parse};
 
-pub struct Collector<'a> {
-    registry: &'a Registry,
+#[derive(Default)]
+pub struct GarbageCollector {
     index: Mutex<Index>,
 }
 
@@ -26,16 +28,18 @@ struct Index {
     /// By the owner's uid.
     families: HashMap<Box<str>, Family>,
     /// The objects that are being deleted, by uid, as last seen: they may wait for their dependents.
-    deleting: HashMap<String, (Arc<str>, Revision)>,
+    deleting: HashMap<String, (ObjectKey, Revision)>,
     /// The objects with an owner of a kind that isn't served, which a new CRD may change.
-    undecided: HashSet<Arc<str>>,
+    undecided: HashSet<ObjectKey>,
 }
 
 #[derive(Default)]
 struct Family {
-    dependents: BTreeSet<Arc<str>>,
+    dependents: BTreeSet<ObjectKey>,
     /// The dependents that have not been found harmless since their last write.
-    may_block: BTreeSet<Arc<str>>,
+    may_block: BTreeSet<ObjectKey>,
+    /// They have been told that the owner waits for them.
+    awaited: bool,
     /// The owner was seen to go. That holds even after its kind has gone too.
     bereft: bool,
 }
@@ -49,59 +53,47 @@ enum Owner {
     Unknown,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(registry: &'a Registry) -> Self {
-        Self { registry, index: Mutex::default() }
-    }
+impl Controller for GarbageCollector {
+    type Key = ObjectKey;
 
-    pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
+    fn observe(&self, _: &Client, commit: &Commit, queue: &mut Queue<ObjectKey>) {
         // As upstream, Events only expire.
-        if commit.key.starts_with(events::PREFIX) {
+        if commit.key.starts_with(EVENTS) {
             return;
         }
-        let mut index = self.index.lock();
+        let (mut index, key) = (self.index.lock(), ObjectKey::of(commit));
         let [before, after] =
             [&commit.before, &commit.after].map(|side| side.as_ref().map(|entry| &entry.item));
-        let owners: HashSet<_> = after.iter().flat_map(|after| after.owner_uids()).collect();
-        index.undecided.remove(&commit.key);
-        for &uid in &owners {
-            let family = index.families.entry(uid.into()).or_default();
-            family.dependents.insert(commit.key.clone());
-            family.may_block.insert(commit.key.clone());
-        }
-        for uid in before.iter().flat_map(|before| before.owner_uids()) {
-            if let Some((owner, _)) = index.deleting.get(uid) {
-                queue.add(Job::Collect(owner.clone()));
-            }
-            if !owners.contains(uid) {
-                index.unlink(uid, &commit.key);
-            }
-        }
-        if !owners.is_empty() {
-            queue.add(Job::Collect(commit.key.clone()));
-        }
-
-        // An owner that goes, or begins to, is news for its dependents.
+        index.note_dependent(&key, before, after, queue);
         if let Some(leaving) = after.map_or(before, |after| after.is_deleting().then_some(after)) {
             let uid = leaving.uid();
-            if let Some(family) = index.families.get_mut(&*uid) {
-                family.bereft = after.is_none();
-                family.dependents.iter().for_each(|key| queue.add(Job::Collect(key.clone())));
-            }
+            index.note_leaving(&uid, after, queue);
             if after.is_some() {
-                queue.add(Job::Collect(commit.key.clone()));
-                index.deleting.insert(uid, (commit.key.clone(), commit.revision));
+                queue.add(key.clone());
+                index.deleting.insert(uid, (key, commit.revision));
             } else {
                 index.deleting.remove(&uid);
             }
         }
         if commit.key.starts_with(definition::PREFIX) {
-            index.undecided.drain().for_each(|key| queue.add(Job::Collect(key)));
+            index.undecided.drain().for_each(|key| queue.add(key));
         }
     }
 
-    pub async fn collect(&self, key: &Arc<str>) -> Result<(), ApiError> {
-        let Some((target, object)) = self.read(key) else { return Ok(()) };
+    async fn reconcile(&self, client: &Client, key: &ObjectKey) -> Result<(), ApiError> {
+        Pass { client, index: &self.index }.collect(key).await
+    }
+}
+
+/// One look at one object.
+struct Pass<'a> {
+    client: &'a Client,
+    index: &'a Mutex<Index>,
+}
+
+impl Pass<'_> {
+    async fn collect(&self, key: &ObjectKey) -> Result<(), ApiError> {
+        let Some((target, object)) = self.client.get(key) else { return Ok(()) };
         if !object.is_deleting() {
             return self.judge(key, &target, &object).await;
         }
@@ -124,8 +116,13 @@ impl<'a> Collector<'a> {
     }
 
     /// Deletes an object whose owners are all gone or going, and else forgets those that are.
-    async fn judge(&self, key: &Arc<str>, target: &Target, object: &Value) -> Result<(), ApiError> {
-        let references = object.owner_references();
+    async fn judge(
+        &self,
+        key: &ObjectKey,
+        target: &Target,
+        object: &Value,
+    ) -> Result<(), ApiError> {
+        let references = references(object);
         let owners: Vec<_> =
             references.iter().map(|reference| self.find_owner(key, target, reference)).collect();
         let awaited = owners.contains(&Owner::WaitingForDependents);
@@ -137,7 +134,7 @@ impl<'a> Collector<'a> {
         let stays = |owner: &Owner| matches!(owner, Owner::Present | Owner::Unknown);
         if owners.iter().any(stays) {
             let kept = references.iter().zip(&owners).filter(|(_, owner)| stays(owner));
-            let kept = kept.map(|(reference, _)| reference.clone()).collect();
+            let kept = kept.map(|(reference, _)| reference.json().clone()).collect();
             return self.patch_metadata(target, object, "ownerReferences", kept).await;
         }
         let cascades = awaited && self.dependents(object).next().is_some();
@@ -145,11 +142,12 @@ impl<'a> Collector<'a> {
         let in_cycle = cascades
             && self.dependents(object).any(|(_, dependent)| waits_for_dependents(&dependent));
         if in_cycle && references.iter().any(blocks) {
-            let unblock = |mut reference: Value| {
-                reference.set(&["blockOwnerDeletion"], false);
+            let unblock = |reference: OwnerReference| {
+                let mut reference = reference.json().clone();
+                OwnerReferenceMut::of(&mut reference).block_owner_deletion().set(false);
                 reference
             };
-            let unblocked = references.iter().cloned().map(unblock).collect();
+            let unblocked = references.iter().map(unblock).collect();
             return self.patch_metadata(target, object, "ownerReferences", unblocked).await;
         }
         let options = DeleteOptions {
@@ -159,18 +157,22 @@ impl<'a> Collector<'a> {
             },
             propagation: cascades.then_some(Propagation::Foreground),
         };
-        match self.registry.delete(&self.registry.request(MANAGER, target), &options).await {
+        match self.client.delete(target, &options).await {
             // A protected namespace, which no retry would change.
-            Err(error) if error.code() == 403 => Ok(()),
-            outcome => outcome.map(drop),
+            Err(error)
+                if error.code() == 403 && target.resource.storage.prefix == namespace::PREFIX =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
         }
     }
 
-    fn find_owner(&self, key: &Arc<str>, dependent: &Target, reference: &Value) -> Owner {
-        let uid = reference.text(&["uid"]);
-        let catalog = self.registry.catalog();
+    fn find_owner(&self, key: &ObjectKey, dependent: &Target, reference: OwnerReference) -> Owner {
+        let uid = reference.uid().value();
+        let catalog = self.client.catalog();
         let Some(resource) = catalog
-            .find_kind(reference.api_version(), reference.kind())
+            .find_kind(&reference.api_version(), &reference.kind())
             .filter(|each| !each.is_action())
         else {
             let mut index = self.index.lock();
@@ -185,26 +187,19 @@ impl<'a> Collector<'a> {
         if resource.namespaced && !dependent.resource.namespaced {
             return Owner::Unknown;
         }
-        let target = Target::new(resource, &dependent.namespace, reference.text(&["name"]));
-        match self.registry.store().get(&target.key()).filter(|entry| entry.item.uid() == uid) {
+        let namespace = if resource.namespaced { &dependent.namespace } else { "" };
+        let owner = ObjectKey::new(&resource.storage.prefix, namespace, &reference.name());
+        match self.client.entry(&owner).filter(|entry| entry.item.uid() == uid) {
             None => Owner::Absent,
-            Some(entry)
-                if entry.item.is_deleting()
-                    && self
-                        .registry
-                        .peek(&target)
-                        .is_some_and(|owner| waits_for_dependents(&owner)) =>
-            {
-                Owner::WaitingForDependents
-            }
+            Some(entry) if is_waiting(&entry.item) => Owner::WaitingForDependents,
             Some(_) => Owner::Present,
         }
     }
 
     async fn orphan_dependents(&self, owner: &Value) -> Result<(), ApiError> {
         let orphan = |(target, dependent): (Target, Value)| async move {
-            let references = dependent.owner_references().iter();
-            let others = references.filter(|each| each["uid"] != owner.uid()).cloned().collect();
+            let others = references(&dependent).iter().filter(|each| each.uid() != owner.uid());
+            let others = others.map(|each| each.json().clone()).collect();
             match self.patch_metadata(&target, &dependent, "ownerReferences", others).await {
                 Err(error) if error.is_not_found() => Ok(()),
                 outcome => outcome,
@@ -216,11 +211,12 @@ impl<'a> Collector<'a> {
 
     /// This is asked after each write to a dependent, so it reads no harmless one twice.
     fn is_blocked(&self, owner: &Value) -> bool {
-        let blocks_owner = |reference: &Value| reference["uid"] == owner.uid() && blocks(reference);
+        let blocks_owner =
+            |reference: OwnerReference| reference.uid() == owner.uid() && blocks(reference);
         let mut index = self.index.lock();
         let Some(family) = index.families.get_mut(owner.uid()) else { return false };
         while let Some(key) = family.may_block.first() {
-            if self.read(key).is_some_and(|(_, it)| it.owner_references().iter().any(blocks_owner))
+            if self.client.get(key).is_some_and(|(_, it)| references(&it).iter().any(blocks_owner))
             {
                 return true;
             }
@@ -231,19 +227,13 @@ impl<'a> Collector<'a> {
 
     /// The dependents of `owner`, each read when it is reached.
     fn dependents(&self, owner: &Value) -> impl Iterator<Item = (Target, Value)> + Send {
-        let next_key = |last: Option<&Arc<str>>| {
+        let next_key = |last: Option<&ObjectKey>| {
             let index = self.index.lock();
             let rest = (last.map_or(Unbounded, Excluded), Unbounded);
-            index.families.get(owner.uid())?.dependents.range::<Arc<str>, _>(rest).next().cloned()
+            index.families.get(owner.uid())?.dependents.range::<ObjectKey, _>(rest).next().cloned()
         };
         std::iter::successors(next_key(None), move |last| next_key(Some(last)))
-            .filter_map(|key| self.read(&key))
-    }
-
-    fn read(&self, key: &str) -> Option<(Target, Value)> {
-        let target = self.registry.target_of(key)?;
-        let object = self.registry.peek(&target)?;
-        Some((target, object))
+            .filter_map(|key| self.client.get(&key))
     }
 
     /// Sets one field of the metadata, unless the object has changed since it was read.
@@ -256,12 +246,53 @@ impl<'a> Collector<'a> {
     ) -> Result<(), ApiError> {
         let patch =
             json!({"metadata": {"resourceVersion": object.resource_version(), field: value}});
-        self.registry.merge(MANAGER, target, patch).await.map(drop)
+        self.client.merge(target, patch).await.map(drop)
     }
 }
 
 impl Index {
-    fn unlink(&mut self, owner: &str, dependent: &str) {
+    /// Follows a write to an object that has owners, or had.
+    fn note_dependent(
+        &mut self,
+        key: &ObjectKey,
+        before: Option<&Stored>,
+        after: Option<&Stored>,
+        queue: &mut Queue<ObjectKey>,
+    ) {
+        let owners: BTreeSet<_> = after.iter().flat_map(|after| after.owner_uids()).collect();
+        let former: BTreeSet<_> = before.iter().flat_map(|before| before.owner_uids()).collect();
+        // Most writes leave the owners as they are, and those in place.
+        let mut needs_judging = self.undecided.remove(key) || owners != former;
+        for &uid in &owners {
+            let family = self.families.entry(uid.into()).or_default();
+            family.dependents.insert(key.clone());
+            family.may_block.insert(key.clone());
+            needs_judging |= family.bereft || self.deleting.contains_key(uid);
+        }
+        for uid in former {
+            if let Some((owner, _)) = self.deleting.get(uid) {
+                queue.add(owner.clone());
+            }
+            if !owners.contains(uid) {
+                self.unlink(uid, key);
+            }
+        }
+        if needs_judging && !owners.is_empty() {
+            queue.add(key.clone());
+        }
+    }
+
+    /// An owner that goes, or begins to wait, is news for its dependents. Its other writes are not.
+    fn note_leaving(&mut self, uid: &str, after: Option<&Stored>, queue: &mut Queue<ObjectKey>) {
+        let Some(family) = self.families.get_mut(uid) else { return };
+        let was_awaited = std::mem::replace(&mut family.awaited, after.is_some_and(is_waiting));
+        family.bereft = after.is_none();
+        if family.bereft || (family.awaited && !was_awaited) {
+            family.dependents.iter().for_each(|key| queue.add(key.clone()));
+        }
+    }
+
+    fn unlink(&mut self, owner: &str, dependent: &ObjectKey) {
         if let Some(family) = self.families.get_mut(owner) {
             family.dependents.remove(dependent);
             family.may_block.remove(dependent);
@@ -272,8 +303,17 @@ impl Index {
     }
 }
 
-fn blocks(reference: &Value) -> bool {
-    reference["blockOwnerDeletion"] == true
+fn references(object: &Value) -> List<'_, OwnerReference<'_>> {
+    ObjectMeta::of(&object["metadata"]).owner_references()
+}
+
+fn blocks(reference: OwnerReference) -> bool {
+    reference.block_owner_deletion().value() == Some(true)
+}
+
+/// `waits_for_dependents`, which parses only what is being deleted.
+fn is_waiting(object: &Stored) -> bool {
+    object.is_deleting() && waits_for_dependents(&parse(object.json()))
 }
 
 fn waits_for_dependents(object: &Value) -> bool {

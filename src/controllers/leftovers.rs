@@ -1,13 +1,12 @@
 //! What is left in a terminating namespace, and the conditions that say so.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use apimachinery::Object;
 use apimachinery::time::Time;
 use serde_json::Value;
 
-use crate::registry::Registry;
+use super::{Client, ObjectKey};
 
 /// The conditions about failures that can't happen here: type, reason and message.
 const ALWAYS_WELL: [[&str; 3]; 3] = [
@@ -33,7 +32,7 @@ const ALWAYS_WELL: [[&str; 3]; 3] = [
 pub struct Leftovers {
     namespace_uid: String,
     /// Each object's resource and finalizers, by its key.
-    objects: HashMap<Arc<str>, (String, Vec<String>)>,
+    objects: HashMap<ObjectKey, (String, Vec<String>)>,
     resources: Tally,
     finalizers: Tally,
 }
@@ -53,13 +52,12 @@ impl Leftovers {
     }
 
     /// Counts the object under `key` as it is now.
-    pub fn update(&mut self, registry: &Registry, key: Arc<str>) {
+    pub fn update(&mut self, client: &Client, key: ObjectKey) {
         if let Some((resource, finalizers)) = self.objects.remove(&key) {
             self.resources.subtract(&resource);
             finalizers.iter().for_each(|finalizer| self.finalizers.subtract(finalizer));
         }
-        let Some(target) = registry.target_of(&key) else { return };
-        let Some(object) = registry.peek(&target) else { return };
+        let Some((target, object)) = client.get(&key) else { return };
         let resource = format!("{}.{}", target.resource.plural, target.resource.group);
         let finalizers: Vec<_> = object.finalizers().into_iter().map(String::from).collect();
         self.resources.add(&resource);

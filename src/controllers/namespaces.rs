@@ -1,21 +1,21 @@
 //! Empties a terminating namespace, and then lets it go.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 
 use apimachinery::options::{DeleteOptions, Propagation};
 use apimachinery::{ApiError, Object, Subresource};
+use openapi::view::core_v1::{Namespace, NamespaceMut};
+use openapi::view::prelude::*;
 use parking_lot::Mutex;
 
 use super::leftovers::Leftovers;
-use super::{Commit, Job, MANAGER, Queue};
-use crate::catalog::{Resource, Target};
-use crate::kinds::namespace::{CONTENT_FINALIZER, FINALIZERS, PREFIX};
-use crate::registry::{Registry, name_in_key};
+use super::{Client, Commit, Controller, ObjectKey, Queue};
+use crate::kinds::namespace::{CONTENT_FINALIZER, PREFIX};
 
-pub struct Namespaces<'a> {
-    registry: &'a Registry,
-    terminating: Mutex<HashMap<Arc<str>, Progress>>,
+#[derive(Default)]
+pub struct NamespaceDeletion {
+    /// By the namespace's name.
+    terminating: Mutex<HashMap<String, Progress>>,
 }
 
 /// What one run leaves to the next, so that only the first has to look at the whole namespace.
@@ -24,100 +24,75 @@ struct Progress {
     /// Absent until a sweep has succeeded, and while one runs.
     leftovers: Option<Leftovers>,
     /// The keys written since the last sweep began.
-    changed: HashSet<Arc<str>>,
+    changed: BTreeSet<ObjectKey>,
 }
 
-impl<'a> Namespaces<'a> {
-    pub fn new(registry: &'a Registry) -> Self {
-        Self { registry, terminating: Mutex::default() }
-    }
+impl Controller for NamespaceDeletion {
+    type Key = ObjectKey;
 
-    pub fn observe(&self, commit: &Commit, queue: &mut Queue) {
-        let mut terminating = self.terminating.lock();
-        let Some(name) = commit.key.strip_prefix(PREFIX) else {
-            let name = name_in_key(&commit.key).0;
-            if let Some(progress) = terminating.get_mut(name) {
-                progress.changed.insert(commit.key.clone());
-                queue.add(Job::EmptyNamespace(name.into()));
+    fn observe(&self, _: &Client, commit: &Commit, queue: &mut Queue<ObjectKey>) {
+        let (mut terminating, key) = (self.terminating.lock(), ObjectKey::of(commit));
+        if !commit.key.starts_with(PREFIX) {
+            if let Some(progress) = terminating.get_mut(key.namespace()) {
+                queue.add(ObjectKey::new(PREFIX, "", key.namespace()));
+                progress.changed.insert(key);
             }
-            return;
-        };
-        if commit.after.as_ref().is_some_and(|entry| entry.item.is_deleting()) {
-            terminating.entry(name.into()).or_default();
-            queue.add(Job::EmptyNamespace(name.into()));
+        } else if commit.after.as_ref().is_some_and(|entry| entry.item.is_deleting()) {
+            terminating.entry(key.name().into()).or_default();
+            queue.add(key);
         } else {
-            terminating.remove(name);
+            terminating.remove(key.name());
         }
     }
 
-    pub async fn empty(&self, name: &str) -> Result<(), ApiError> {
-        let Some(target) = self.registry.target_of(&[PREFIX, name].concat()) else { return Ok(()) };
-        let Some(mut namespace) = self.registry.peek(&target) else { return Ok(()) };
-        if !namespace.is_deleting() || !namespace.strings(FINALIZERS).contains(&CONTENT_FINALIZER) {
+    async fn reconcile(&self, client: &Client, key: &ObjectKey) -> Result<(), ApiError> {
+        let Some((target, mut namespace)) = client.get(key) else { return Ok(()) };
+        let is_held = Namespace::of(&namespace).spec().finalizers().contains(CONTENT_FINALIZER);
+        if !namespace.is_deleting() || !is_held {
             return Ok(());
         }
-        let leftovers = self.sweep(&target, namespace.uid()).await?;
-        leftovers.describe(&mut namespace, self.registry.clock.now());
+        let leftovers = self.sweep(client, key.name(), namespace.uid()).await?;
+        leftovers.describe(&mut namespace, client.now());
         let is_empty = leftovers.is_empty();
-        if let Some(progress) = self.terminating.lock().get_mut(name) {
+        if let Some(progress) = self.terminating.lock().get_mut(key.name()) {
             progress.leftovers = Some(leftovers);
         }
         let status = target.clone().subresource(Subresource::Status);
-        let mut namespace = self.registry.replace(MANAGER, &status, namespace).await?;
+        let mut namespace = client.replace(&status, namespace).await?;
         if is_empty {
-            let mut others = namespace.list(FINALIZERS).to_vec();
-            others.retain(|each| each != CONTENT_FINALIZER);
-            namespace.set_list(FINALIZERS, others);
-            self.registry
-                .replace(MANAGER, &target.subresource(Subresource::Finalize), namespace)
-                .await?;
+            NamespaceMut::of(&mut namespace)
+                .spec()
+                .finalizers()
+                .retain(|each| each != CONTENT_FINALIZER);
+            client.replace(&target.subresource(Subresource::Finalize), namespace).await?;
         }
         Ok(())
     }
+}
 
+impl NamespaceDeletion {
     /// Deletes what is new since the last sweep, and says what stays.
-    async fn sweep(&self, namespace: &Target, uid: &str) -> Result<Leftovers, ApiError> {
-        let name = &*namespace.name;
+    async fn sweep(&self, client: &Client, name: &str, uid: &str) -> Result<Leftovers, ApiError> {
         let progress = self.terminating.lock().get_mut(name).map(std::mem::take);
         let Progress { leftovers, changed } = progress.unwrap_or_default();
         let (mut leftovers, keys) = match leftovers.filter(|each| each.belong_to(uid)) {
             Some(leftovers) => (leftovers, changed),
-            None => (Leftovers::new(uid), self.content(name)),
+            None => (Leftovers::new(uid), content(client, name)),
         };
-        let is_untouched =
-            |key: &str| self.registry.store().get(key).is_some_and(|it| !it.item.is_deleting());
-        let untouched = keys.iter().filter(|key| is_untouched(key));
-        let untouched = untouched.filter_map(|key| self.registry.target_of(key)).collect();
         let propagation = Some(Propagation::Background);
-        let options = DeleteOptions { propagation, ..DeleteOptions::default() };
-        self.registry
-            .delete_all(&self.registry.request(MANAGER, namespace), untouched, &options)
+        client
+            .delete_all(&keys, &DeleteOptions { propagation, ..DeleteOptions::default() })
             .await?;
         for key in keys {
-            leftovers.update(self.registry, key);
+            leftovers.update(client, key);
         }
         Ok(leftovers)
     }
-
-    /// The keys of all that is in a namespace.
-    fn content(&self, name: &str) -> HashSet<Arc<str>> {
-        let catalog = self.registry.catalog();
-        let resources = catalog.stored().filter(|resource| resource.namespaced);
-        let members = resources.flat_map(|resource| members(self.registry, resource, name));
-        members.map(|(target, _)| target.key().into()).collect()
-    }
 }
 
-/// The objects of a resource in one namespace or in all, and whether each is being deleted.
-pub fn members(
-    registry: &Registry,
-    resource: &Arc<Resource>,
-    namespace: &str,
-) -> Vec<(Target, bool)> {
-    let (snapshot, prefix) = (registry.store().snapshot(), resource.prefix_in(namespace));
-    let member = |entry: &Arc<crate::registry::Entry>| {
-        let (namespace, name) = name_in_key(&entry.key);
-        (Target::new(resource, namespace, name), entry.item.is_deleting())
-    };
-    snapshot.scan(&prefix, None).map(member).collect()
+/// The keys of all that is in a namespace.
+fn content(client: &Client, namespace: &str) -> BTreeSet<ObjectKey> {
+    let catalog = client.catalog();
+    let resources = catalog.stored().filter(|resource| resource.namespaced);
+    resources.flat_map(|resource| client.keys(resource, namespace)).collect()
 }

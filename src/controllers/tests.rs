@@ -1,22 +1,24 @@
 //! The controllers facing a backlog of commits, which only a test that polls them can arrange.
 
 use std::pin::{Pin, pin};
+use std::time::Duration;
 
 use apimachinery::Object;
 use apimachinery::options::{DeleteOptions, Propagation};
 use serde_json::{Value, json};
 
-use super::*;
+use super::runner::COMMITS_PER_TURN;
+use super::{Controllers, GarbageCollector};
 use crate::catalog::Target;
+use crate::registry::Registry;
 use crate::server;
 
 async fn controllers() -> Controllers {
     let registry = server::open_registry(&server::Config::default()).await.unwrap();
     crate::kinds::namespace::ensure(&registry, "default").await.unwrap();
-    Controllers::new(
-        registry,
-        Settings { operator: None, event_ttl: Duration::ZERO, cluster: None },
-    )
+    let mut controllers = Controllers::new(registry);
+    controllers.add(GarbageCollector::default);
+    controllers
 }
 
 /// They run only during this call, so the writes in between pile up.

@@ -10,4 +10,12 @@ impl Clock {
     pub fn now(&self) -> Time {
         Time::from(std::time::SystemTime::now())
     }
+
+    pub async fn sleep_until(&self, time: Time) {
+        while let Ok(rest) = (time - self.now()).to_std()
+            && !rest.is_zero()
+        {
+            tokio::time::sleep(rest).await;
+        }
+    }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use storage::Location;
 
 use super::Profile;
+use crate::autoscaling::operator::Operator;
 use crate::cluster;
-use crate::controllers::Operator;
 use crate::manifest::Document;
 
 /// Where the serving certificate comes from.
@@ -30,6 +30,8 @@ pub struct Config {
     pub documents: Vec<Document>,
     /// Without one there is no admission and no reconciler.
     pub operator: Option<Operator>,
+    /// Collect garbage and empty namespaces even in a profile that has no controllers.
+    pub garbage_collection: bool,
     pub event_ttl: Duration,
     pub fixture: bool,
     pub max_requests_in_flight: usize,
@@ -51,6 +53,7 @@ impl Default for Config {
             location: Location::Memory,
             documents: Vec::new(),
             operator: Some(Operator::default()),
+            garbage_collection: false,
             event_ttl: Duration::from_secs(3600),
             fixture: false,
             max_requests_in_flight: 600,

@@ -23,7 +23,6 @@ pub use self::config::{Config, Tls};
 pub use self::kubeconfig::write_private;
 pub use self::profile::Profile;
 use self::security::Security;
-use crate::controllers::{self, Controllers};
 use crate::endpoints::Api;
 use crate::fixture::Controls;
 use crate::registry::{Registry, Store};
@@ -79,12 +78,7 @@ impl Server {
 
         let stopping = CancellationToken::new();
         let api = Arc::new(Api::new(registry.clone(), address.to_string(), stopping.clone()));
-        let settings = controllers::Settings {
-            operator: config.operator.clone().filter(|_| config.profile.has_autoscaling()),
-            event_ttl: config.event_ttl,
-            cluster: config.cluster.clone(),
-        };
-        let controllers = Arc::new(Controllers::new(registry.clone(), settings));
+        let controllers = Arc::new(config.profile.controllers(&registry, &config));
         let controls =
             config.fixture.then(|| Arc::new(Controls::new(api.clone(), controllers.clone())));
         let follower = registry.clone();

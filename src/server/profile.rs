@@ -1,4 +1,4 @@
-//! A profile: which kinds are served, which plugins run, and what exists at the start.
+//! A profile: which kinds are served, which plugins and controllers run, and what exists at the start.
 
 use std::sync::Arc;
 
@@ -7,8 +7,12 @@ use futures_util::future::{try_join, try_join_all};
 
 use super::Config;
 use crate::admission::{BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle};
+use crate::autoscaling::operator::Reconciler;
 use crate::autoscaling::{self, bundled};
 use crate::cluster;
+use crate::controllers::{
+    Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion,
+};
 use crate::kinds::custom::CustomResources;
 use crate::kinds::{self, namespace};
 use crate::registry::{self, Kind, Plugin, Registry, Store};
@@ -46,7 +50,7 @@ impl Profile {
             Box::new(BuiltInGroups),
         ];
         if self.has_autoscaling() && config.operator.is_some() {
-            plugins.push(Box::new(autoscaling::admission::Webhooks));
+            plugins.extend(autoscaling::admission::plugins());
         }
         plugins
     }
@@ -61,6 +65,29 @@ impl Profile {
             ids: Ids::default(),
         };
         Registry::new(store, settings)
+    }
+
+    pub(crate) fn controllers(self, registry: &Arc<Registry>, config: &Config) -> Controllers {
+        let mut controllers = Controllers::new(registry.clone());
+        controllers.add(Definitions::default);
+        // A host cluster collects garbage, empties namespaces and keeps Events in our stead.
+        if config.cluster.is_none() {
+            if self.has_autoscaling() || config.garbage_collection {
+                controllers.add(GarbageCollector::default);
+                controllers.add(NamespaceDeletion::default);
+            }
+            if let Some(ttl) = Some(config.event_ttl).filter(|ttl| !ttl.is_zero()) {
+                controllers.add(move || EventExpiry { ttl });
+            }
+        }
+        if self.has_autoscaling() {
+            let (registry, cluster) = (registry.clone(), config.cluster.clone());
+            controllers.add(move || bundled::Restorer(registry.clone()));
+            if let Some(operator) = config.operator.clone() {
+                controllers.add(move || Reconciler::new(operator.clone(), cluster.clone()));
+            }
+        }
+        controllers
     }
 
     /// Adds what is missing of what exists at the start. Replicas may do so at the same time.

@@ -1,106 +1,130 @@
 //! The operator's rules for a ClusterAutoscaler.
 
-use apimachinery::Object;
 use apimachinery::go::{aggregate, parse_duration, quote};
+use apimachinery::{ApiError, Object};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::Fault;
+use super::{Fault, Webhook, deny};
+use crate::autoscaling::{gpu, types};
+use crate::catalog::Request;
 
-const DELAYS: [(&str, &str); 4] = [
-    ("delayAfterAdd", "DelayAfterAdd"),
-    ("delayAfterDelete", "DelayAfterDelete"),
-    ("delayAfterFailure", "DelayAfterFailure"),
-    ("unneededTime", "UnneededTime"),
-];
+pub(super) const WEBHOOK: Webhook = Webhook {
+    name: "clusterautoscalers.autoscaling.openshift.io",
+    group: "autoscaling.openshift.io",
+    kind: "ClusterAutoscaler",
+    check,
+};
 
-pub fn faults(autoscaler: &Value, warnings: &mut Vec<String>) -> Vec<Fault> {
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    resource_limits: Limits,
+    scale_down: ScaleDown,
+    scale_up: ScaleUp,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Limits {
+    max_nodes_total: i64,
+    cores: Range,
+    memory: Range,
+    gpus: Vec<Range>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Range {
+    /// Only a range of GPUs has one.
+    r#type: String,
+    min: i64,
+    max: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScaleDown {
+    delay_after_add: Option<String>,
+    delay_after_delete: Option<String>,
+    delay_after_failure: Option<String>,
+    unneeded_time: Option<String>,
+    utilization_threshold: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScaleUp {
+    new_pod_scale_up_delay: Option<String>,
+}
+
+fn check(request: &Request, autoscaler: &Value, _: Option<&Value>) -> Result<(), ApiError> {
+    let Spec { resource_limits: limits, scale_down: down, scale_up: up } =
+        types::read(&autoscaler["spec"]);
     let mut faults = Vec::new();
     if autoscaler.name() != "default" {
         let message =
             format!(r#"Name {} is invalid, only "default" is allowed"#, quote(autoscaler.name()));
-        faults.push(("metadata.name".into(), message));
+        faults.push(Fault::new("metadata.name", message));
     }
 
-    let spec = &autoscaler["spec"];
-    let limits = &spec["resourceLimits"];
-    if limits["maxNodesTotal"].as_i64().is_some_and(i64::is_negative) {
+    if limits.max_nodes_total < 0 {
         let message = "ResourceLimits.MaxNodesTotal must be greater than 0";
-        faults.push(("spec.resourceLimits.maxNodesTotal".into(), message.into()));
+        faults.push(Fault::new("spec.resourceLimits.maxNodesTotal", message));
     }
-    faults.extend(range_fault(&limits["cores"], "cores", "Cores"));
-    faults.extend(range_fault(&limits["memory"], "memory", "Memory"));
-    for (index, gpu) in limits.list(&["gpus"]).iter().enumerate() {
-        let r#type = gpu.text(&["type"]);
-        faults.extend(range_fault(gpu, &format!("gpus[{index}]"), &format!("GPUS.{type}")));
-        warnings.extend(gpu_type_warning(r#type));
+    faults.extend(limits.cores.fault("cores", "Cores"));
+    faults.extend(limits.memory.fault("memory", "Memory"));
+    for (index, gpus) in limits.gpus.iter().enumerate() {
+        faults.extend(gpus.fault(&format!("gpus[{index}]"), &format!("GPUS.{}", gpus.r#type)));
+        request.warnings.extend(gpu::type_warning(&gpus.r#type));
     }
 
-    for (field, name) in DELAYS {
-        faults.extend(delay_fault(spec, ["scaleDown", field], &format!("ScaleDown.{name}")));
+    for (delay, field, name) in [
+        (down.delay_after_add, "scaleDown.delayAfterAdd", "ScaleDown.DelayAfterAdd"),
+        (down.delay_after_delete, "scaleDown.delayAfterDelete", "ScaleDown.DelayAfterDelete"),
+        (down.delay_after_failure, "scaleDown.delayAfterFailure", "ScaleDown.DelayAfterFailure"),
+        (down.unneeded_time, "scaleDown.unneededTime", "ScaleDown.UnneededTime"),
+    ] {
+        faults.extend(delay_fault(delay, field, name));
     }
-    faults.extend(threshold_faults(&spec["scaleDown"]["utilizationThreshold"]));
-    faults.extend(delay_fault(
-        spec,
-        ["scaleUp", "newPodScaleUpDelay"],
-        "ScaleUp.NewPodScaleUpDelay",
-    ));
-    faults
+    faults.extend(down.utilization_threshold.iter().flat_map(|text| threshold_faults(text)));
+    let (field, name) = ("scaleUp.newPodScaleUpDelay", "ScaleUp.NewPodScaleUpDelay");
+    faults.extend(delay_fault(up.new_pod_scale_up_delay, field, name));
+    deny(faults)
 }
 
-fn range_fault(range: &Value, field: &str, name: &str) -> Option<Fault> {
-    let [min, max] = ["min", "max"].map(|bound| range[bound].as_i64().unwrap_or_default());
-    let rules = [
-        (min < 0 || max < 0, "Min and Max must be greater than zero"),
-        (max < min, "Max must be greater than or equal to Min"),
-    ];
-    let broken: Vec<_> = rules
-        .into_iter()
-        .filter(|(broken, _)| *broken)
-        .map(|(_, message)| message.to_owned())
-        .collect();
-    let fault = || {
-        (
-            format!("spec.resourceLimits.{field}"),
-            format!("ResourceLimits.{name}: {}", aggregate(&broken)),
-        )
-    };
-    (!broken.is_empty()).then(fault)
+impl Range {
+    fn fault(&self, field: &str, name: &str) -> Option<Fault> {
+        let rules = [
+            (self.min < 0 || self.max < 0, "Min and Max must be greater than zero"),
+            (self.max < self.min, "Max must be greater than or equal to Min"),
+        ];
+        let broken = rules.into_iter().filter(|(broken, _)| *broken);
+        let broken: Vec<_> = broken.map(|(_, message)| message.to_owned()).collect();
+        (!broken.is_empty()).then(|| {
+            let message = format!("ResourceLimits.{name}: {}", aggregate(&broken));
+            Fault::new(format!("spec.resourceLimits.{field}"), message)
+        })
+    }
 }
 
-fn delay_fault(spec: &Value, path: [&str; 2], name: &str) -> Option<Fault> {
-    let why = match parse_duration(spec.at(&path).as_str()?) {
+fn delay_fault(delay: Option<String>, field: &str, name: &str) -> Option<Fault> {
+    let why = match parse_duration(&delay?) {
         Ok(0..) => return None,
         Ok(_) => "cannot use a negative time".into(),
         Err(why) => why,
     };
-    Some((format!("spec.{}", path.join(".")), format!("{name}: {why}")))
+    Some(Fault::new(format!("spec.{field}"), format!("{name}: {why}")))
 }
 
-fn threshold_faults(threshold: &Value) -> Vec<Fault> {
-    let Some(number) = threshold.as_str().map(|text| text.parse::<f64>().ok()) else {
-        return Vec::new();
-    };
+fn threshold_faults(threshold: &str) -> impl Iterator<Item = Fault> + use<> {
+    let number = threshold.parse::<f64>().ok();
     let rules = [
         (number.is_some(), "a string representing float value."),
         (number.is_some_and(|number| 0.0 < number && number < 1.0), "a value between 0 and 1."),
     ];
-    let fault = |what| {
-        (
-            "spec.scaleDown.utilizationThreshold".into(),
-            format!("ScaleDown.UtilizationThreshold must be {what}"),
-        )
-    };
-    rules.into_iter().filter(|(holds, _)| !holds).map(|(_, what)| fault(what)).collect()
-}
-
-fn gpu_type_warning(r#type: &str) -> Option<String> {
-    let faults = apimachinery::validation::label_value(r#type);
-    (!faults.is_empty()).then(|| {
-        format!(
-            "GPU accelerator label contains a poorly formed value: {type}, errors: {}. This is not an error but may cause \
-             issues when using GPU resource limits with the Cluster Autoscaler. For more information on the proper use of \
-             these values, please see https://access.redhat.com/solutions/6055181",
-            faults.join(",")
-        )
+    rules.into_iter().filter(|(holds, _)| !holds).map(|(_, what)| {
+        let message = format!("ScaleDown.UtilizationThreshold must be {what}");
+        Fault::new("spec.scaleDown.utilizationThreshold", message)
     })
 }

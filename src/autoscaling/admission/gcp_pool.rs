@@ -2,9 +2,19 @@
 
 use apimachinery::field::FieldError;
 use apimachinery::{ApiError, Object};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::catalog::Resource;
+use super::Webhook;
+use crate::autoscaling::types;
+use crate::catalog::Request;
+
+pub(super) const WEBHOOK: Webhook = Webhook {
+    name: "vgcpmanagedmachinepool.kb.io",
+    group: "infrastructure.cluster.x-k8s.io",
+    kind: "GCPManagedMachinePool",
+    check,
+};
 
 const MAX_NAME_LENGTH: usize = 40;
 const IMMUTABLE: [&[&str]; 14] = [
@@ -24,34 +34,51 @@ const IMMUTABLE: [&[&str]; 14] = [
     &["spot"],
 ];
 
-pub fn check(resource: &Resource, new: &Value, old: Option<&Value>) -> Result<(), ApiError> {
-    let spec = &new["spec"];
-    let mut errors = scaling_errors(&spec["scaling"]);
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_pool_name: String,
+    disk_size_gb: i64,
+    local_ssd_count: i64,
+    max_pods_per_node: i64,
+    scaling: Scaling,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Scaling {
+    enable_autoscaling: Option<bool>,
+    min_count: Option<i64>,
+    max_count: Option<i64>,
+    location_policy: Option<String>,
+}
+
+fn check(request: &Request, new: &Value, old: Option<&Value>) -> Result<(), ApiError> {
+    let spec: Spec = types::read(&new["spec"]);
+    let mut errors = scaling_errors(&spec.scaling);
     match old {
-        None => errors.extend(creation_errors(spec)),
-        Some(old) => {
-            errors.extend(IMMUTABLE.iter().filter_map(|path| change(spec, &old["spec"], path)))
-        }
+        None => errors.extend(creation_errors(&spec)),
+        Some(old) => errors
+            .extend(IMMUTABLE.iter().filter_map(|path| change(&new["spec"], &old["spec"], path))),
     }
-    ApiError::check(resource.group_kind(), new.name(), &errors)
+    ApiError::check(request.target.resource.group_kind(), new.name(), &errors)
 }
 
 /// These fields are immutable, so they are checked only once.
-fn creation_errors(spec: &Value) -> Vec<FieldError> {
+fn creation_errors(spec: &Spec) -> Vec<FieldError> {
     let mut errors = Vec::new();
-    let name = spec.text(&["nodePoolName"]);
-    if name.len() > MAX_NAME_LENGTH {
+    if spec.node_pool_name.len() > MAX_NAME_LENGTH {
         let detail = format!("node pool name cannot have more than {MAX_NAME_LENGTH} characters");
-        errors.push(FieldError::invalid("spec.nodePoolName", name, detail));
+        errors.push(FieldError::invalid("spec.nodePoolName", &*spec.node_pool_name, detail));
     }
-    for field in ["diskSizeGb", "localSsdCount", "maxPodsPerNode"] {
-        if let Some(number @ ..0) = spec[field].as_i64() {
-            errors.push(FieldError::invalid(
-                format!("spec.{field}"),
-                number,
-                "must be non-negative",
-            ));
-        }
+    for (field, number) in [
+        ("spec.diskSizeGb", spec.disk_size_gb),
+        ("spec.localSsdCount", spec.local_ssd_count),
+        ("spec.maxPodsPerNode", spec.max_pods_per_node),
+    ] {
+        errors.extend(
+            (number < 0).then(|| FieldError::invalid(field, number, "must be non-negative")),
+        );
     }
     errors
 }
@@ -85,18 +112,20 @@ fn significant(spec: &Value, path: &[&str]) -> Value {
     }
 }
 
-fn scaling_errors(scaling: &Value) -> Vec<FieldError> {
+fn scaling_errors(scaling: &Scaling) -> Vec<FieldError> {
     let mut errors = Vec::new();
-    if scaling["enableAutoscaling"] == false {
-        for field in ["minCount", "maxCount", "locationPolicy"]
-            .into_iter()
-            .filter(|field| !scaling[*field].is_null())
-        {
+    if scaling.enable_autoscaling == Some(false) {
+        let fields = [
+            scaling.min_count.and(Some("minCount")),
+            scaling.max_count.and(Some("maxCount")),
+            scaling.location_policy.as_ref().and(Some("locationPolicy")),
+        ];
+        for field in fields.into_iter().flatten() {
             let detail = format!("{field} cannot be specified when autoscaling is disabled");
             errors.push(FieldError::forbidden(format!("spec.scaling.{field}"), detail));
         }
     }
-    if let Some(min) = scaling["minCount"].as_i64() {
+    if let Some(min) = scaling.min_count {
         if min < 0 {
             errors.push(FieldError::invalid(
                 "spec.scaling.minCount",
@@ -104,7 +133,7 @@ fn scaling_errors(scaling: &Value) -> Vec<FieldError> {
                 "must be greater or equal zero",
             ));
         }
-        if let Some(max) = scaling["maxCount"].as_i64().filter(|&max| max < min) {
+        if let Some(max) = scaling.max_count.filter(|&max| max < min) {
             errors.push(FieldError::invalid(
                 "spec.scaling.maxCount",
                 max,

@@ -1,18 +1,16 @@
-//! The operator's rules for a MachineAutoscaler.
+//! The operator's rule for a MachineAutoscaler.
 
-use serde_json::Value;
+use super::{Fault, Webhook, deny};
+use crate::autoscaling::types::{self, MachineAutoscaler};
 
-use super::Fault;
+pub(super) const WEBHOOK: Webhook = Webhook {
+    name: "machineautoscalers.autoscaling.openshift.io",
+    group: "autoscaling.openshift.io",
+    kind: "MachineAutoscaler",
+    check: |_, new, _| deny(fault(&types::read(new))),
+};
 
-/// The least and the most replicas.
-pub fn limits(autoscaler: &Value) -> (i64, i64) {
-    let number = |field| autoscaler["spec"][field].as_i64().unwrap_or_default();
-    (number("minReplicas"), number("maxReplicas"))
-}
-
-pub fn faults(autoscaler: &Value) -> Vec<Fault> {
-    let (min, max) = limits(autoscaler);
-    let fault =
-        || ("spec.maxReplicas".into(), "max replicas must be greater than or equal to min".into());
-    (max < min).then(fault).into_iter().collect()
+pub fn fault(MachineAutoscaler { spec, .. }: &MachineAutoscaler) -> Option<Fault> {
+    let message = "max replicas must be greater than or equal to min";
+    (spec.max_replicas < spec.min_replicas).then(|| Fault::new("spec.maxReplicas", message))
 }

@@ -1,7 +1,10 @@
 //! What a MachineAutoscaler does to the node pool that it targets.
 
 use apimachinery::Object;
-use serde_json::Value;
+use apimachinery::codec::patch::merge;
+use serde_json::{Value, json};
+
+use crate::autoscaling::types::{self, MachineAutoscalerSpec, TargetReference};
 
 const OWNER: &str = "autoscaling.openshift.io/machineautoscaler";
 const MIN_SIZE: &str = "machine.openshift.io/cluster-api-autoscaler-node-group-min-size";
@@ -13,8 +16,8 @@ pub struct TargetKind {
     kind: &'static str,
     /// Where its objects are stored.
     pub prefix: &'static str,
-    /// Writes the limits into the spec. Only the kinds that OpenShift doesn't support have one.
-    set_spec: Option<fn(&mut Value, i64, i64)>,
+    /// The limits as fields of the spec. Only the kinds that OpenShift doesn't support have one.
+    spec: Option<fn(i64, i64) -> Value>,
 }
 
 static KINDS: [TargetKind; 3] = [
@@ -22,50 +25,44 @@ static KINDS: [TargetKind; 3] = [
         api_version: "machine.openshift.io/v1beta1",
         kind: "MachineSet",
         prefix: "machine.openshift.io/machinesets/",
-        set_spec: None,
+        spec: None,
     },
     TargetKind {
         api_version: "infrastructure.cluster.x-k8s.io/v1beta1",
         kind: "GCPManagedMachinePool",
         prefix: "infrastructure.cluster.x-k8s.io/gcpmanagedmachinepools/",
-        set_spec: Some(|pool, min, max| {
-            pool.set(&["spec", "scaling", "enableAutoscaling"], true);
-            pool.set(&["spec", "scaling", "minCount"], min);
-            pool.set(&["spec", "scaling", "maxCount"], max);
-        }),
+        spec: Some(
+            |min, max| json!({"scaling": {"enableAutoscaling": true, "minCount": min, "maxCount": max}}),
+        ),
     },
     TargetKind {
         api_version: "aws.kubeform.com/v1alpha1",
         kind: "AutoscalingGroup",
         prefix: "aws.kubeform.com/autoscalinggroups/",
-        set_spec: Some(|group, min, max| {
-            group.set(&["spec", "minSize"], min);
-            group.set(&["spec", "maxSize"], max);
-        }),
+        spec: Some(|min, max| json!({"minSize": min, "maxSize": max})),
     },
 ];
 
 /// Whether the operator acts on what this `scaleTargetRef` names.
 pub fn is_supported_target(reference: &Value, extras: bool) -> bool {
-    TargetKind::of(reference, extras).is_some()
+    TargetKind::of(&types::read(reference), extras).is_some()
 }
 
 impl TargetKind {
-    pub fn of(reference: &Value, extras: bool) -> Option<&'static Self> {
+    pub fn of(reference: &TargetReference, extras: bool) -> Option<&'static Self> {
         let kind = KINDS.iter().find(|each| {
-            each.api_version == reference.api_version() && each.kind == reference.kind()
+            each.api_version == reference.api_version && each.kind == reference.kind
         })?;
-        (extras || kind.set_spec.is_none()).then_some(kind)
+        (extras || kind.spec.is_none()).then_some(kind)
     }
 
-    pub fn adopt(&self, target: &mut Value, owner: &str, (min, max): (i64, i64)) {
-        for (key, value) in
-            [(OWNER, owner.to_owned()), (MIN_SIZE, min.to_string()), (MAX_SIZE, max.to_string())]
-        {
-            target.set(&["metadata", "annotations", key], value);
-        }
-        if let Some(set_spec) = self.set_spec {
-            set_spec(target, min, max);
+    pub fn adopt(&self, target: &mut Value, owner: &str, limits: &MachineAutoscalerSpec) {
+        let (min, max) = (limits.min_replicas, limits.max_replicas);
+        let annotations =
+            json!({OWNER: owner, MIN_SIZE: min.to_string(), MAX_SIZE: max.to_string()});
+        merge(target, &json!({"metadata": {"annotations": annotations}}));
+        if let Some(spec) = self.spec {
+            merge(target, &json!({"spec": spec(min, max)}));
         }
     }
 }
@@ -77,7 +74,6 @@ pub fn owner(target: &Value) -> Option<&str> {
 
 /// Takes the annotations away. The limits in a spec stay, as there is nothing to go back to.
 pub fn release(target: &mut Value) {
-    for key in [OWNER, MIN_SIZE, MAX_SIZE] {
-        target.unset(&["metadata", "annotations", key]);
-    }
+    let annotations = json!({OWNER: null, MIN_SIZE: null, MAX_SIZE: null});
+    merge(target, &json!({"metadata": {"annotations": annotations}}));
 }
