@@ -1,7 +1,7 @@
-# Flat variables for three pools. The last pool's minimum is its worker count.
+# Flat variables for three pools. The last pool's minimum is its share of the workers.
 CLUSTER_NAME: shop
 CLUSTER_PLAN: prod
-WORKER_MACHINE_COUNT_2: 2
+WORKER_MACHINE_COUNT: 6
 
 ENABLE_AUTOSCALER: "true"
 AUTOSCALER_MAX_NODES_TOTAL: "0"

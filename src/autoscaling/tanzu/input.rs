@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use apimachinery::Object;
 use serde_json::Value;
 
 use super::keys::{self, Key};
@@ -12,10 +13,22 @@ use crate::manifest::{self, Document};
 const PLACES: [&str; 3] = ["", "autoscaler.", "spec.cluster.clusterConfigSpec.autoscaler."];
 
 /// A setting as the user wrote it.
+#[derive(Clone)]
 pub(super) struct Entry {
     pub name: String,
     pub line: usize,
     pub text: String,
+}
+
+impl Entry {
+    pub fn parse<T>(
+        &self,
+        read: fn(&str) -> Result<T, String>,
+        report: &mut Report<'_>,
+    ) -> Option<T> {
+        let fault = |reason| report.fault(Some(self.line), format!("{}: {reason}", self.name));
+        read(&self.text).map_err(fault).ok()
+    }
 }
 
 /// The settings of a file that have a value.
@@ -44,7 +57,7 @@ impl Input {
                         format!("the document on line {line} has autoscaler settings too; convert one cluster at a time"),
                     ),
                 },
-                Ok(document) if document.value["kind"] == "MachineAutoscaler" => report.fault(
+                Ok(document) if document.value.kind() == "MachineAutoscaler" => report.fault(
                     Some(document.line),
                     "this is a MachineAutoscaler already; use --to tkg to convert it back",
                 ),

@@ -1,4 +1,4 @@
-//! TKG's settings: their two spellings, their defaults and their places in OpenShift's objects.
+//! TKG's settings: their two spellings and their defaults.
 
 /// A setting.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,8 +13,6 @@ pub(super) struct Key {
 pub(super) struct Timing {
     pub key: Key,
     pub default: &'static str,
-    /// Its field in a ClusterAutoscaler.
-    pub field: &'static str,
 }
 
 /// The settings of one node pool.
@@ -33,34 +31,32 @@ const fn key(block: &'static str, flat: &'static str) -> Key {
 
 pub(super) const ENABLE: Key = key("enable", "ENABLE_AUTOSCALER");
 pub(super) const MAX_NODES: Key = key("maxNodesTotal", "AUTOSCALER_MAX_NODES_TOTAL");
-pub(super) const MAX_NODES_FIELD: &str = "spec.resourceLimits.maxNodesTotal";
-pub(super) const SCALE_DOWN_FIELD: &str = "spec.scaleDown.enabled";
+pub(super) const PLAN: Key = key("CLUSTER_PLAN", "CLUSTER_PLAN");
+/// The workers of all pools together.
+pub(super) const WORKERS: Key = key("WORKER_MACHINE_COUNT", "WORKER_MACHINE_COUNT");
+/// The fewest workers of the plan `prod`, and its default.
+pub(super) const PROD_WORKERS: i32 = 3;
 
 pub(super) const TIMINGS: [Timing; 5] = [
     Timing {
         key: key("maxNodeProvisionTime", "AUTOSCALER_MAX_NODE_PROVISION_TIME"),
         default: "15m",
-        field: "spec.maxNodeProvisionTime",
     },
     Timing {
         key: key("scaleDownDelayAfterAdd", "AUTOSCALER_SCALE_DOWN_DELAY_AFTER_ADD"),
         default: "10m",
-        field: "spec.scaleDown.delayAfterAdd",
     },
     Timing {
         key: key("scaleDownDelayAfterDelete", "AUTOSCALER_SCALE_DOWN_DELAY_AFTER_DELETE"),
         default: "10s",
-        field: "spec.scaleDown.delayAfterDelete",
     },
     Timing {
         key: key("scaleDownDelayAfterFailure", "AUTOSCALER_SCALE_DOWN_DELAY_AFTER_FAILURE"),
         default: "3m",
-        field: "spec.scaleDown.delayAfterFailure",
     },
     Timing {
         key: key("scaleDownUnneededTime", "AUTOSCALER_SCALE_DOWN_UNNEEDED_TIME"),
         default: "10m",
-        field: "spec.scaleDown.unneededTime",
     },
 ];
 
@@ -79,7 +75,8 @@ pub(super) const POOLS: [PoolKeys; 3] = [pool!(0), pool!(1), pool!(2)];
 
 fn all() -> impl Iterator<Item = Key> {
     let pools = POOLS.iter().flat_map(|pool| [pool.min, pool.max, pool.count]);
-    [ENABLE, MAX_NODES].into_iter().chain(TIMINGS.iter().map(|timing| timing.key)).chain(pools)
+    let timings = TIMINGS.iter().map(|timing| timing.key);
+    [ENABLE, MAX_NODES, PLAN, WORKERS].into_iter().chain(timings).chain(pools)
 }
 
 /// The setting with this name, in either spelling.
@@ -92,5 +89,6 @@ pub(super) fn is_near_miss(name: &str) -> bool {
     let name = name.trim().to_ascii_lowercase();
     ["autoscaler_", "enable_autoscal", "minsize", "maxsize", "maxnode", "scaledown"]
         .iter()
+        .chain(&["cluster_plan", "worker_machine_count"])
         .any(|start| name.starts_with(start))
 }

@@ -4,6 +4,7 @@ mod assignments;
 mod from_objects;
 mod input;
 mod keys;
+mod pools;
 mod settings;
 #[cfg(test)]
 mod tests;

@@ -102,6 +102,62 @@ fn pools_are_named_in_order() {
     assert_eq!(clash.to_string(), "f: --pool: two pools would be named md-1");
 }
 
+/// Flat variables, with `W` for `WORKER_MACHINE_COUNT` and `MAX` for `AUTOSCALER_MAX_SIZE`.
+fn planned(plan: &str, more: &str) -> String {
+    let more = more.replace('W', "WORKER_MACHINE_COUNT").replace("MAX", "AUTOSCALER_MAX_SIZE");
+    format!("ENABLE_AUTOSCALER=true\nCLUSTER_PLAN={plan}\n{more}")
+}
+
+#[test]
+fn the_plan_decides_the_pools_and_their_worker_counts() {
+    for (plan, more, expected) in [
+        ("dev", "", &["md-0 1..1"][..]),
+        ("dev", "W=2 MAX_0=5", &["md-0 2..5"]),
+        ("devcc", "W=2 W_0=4 W_1=3 MAX_1=5", &["md-0 4..4"]),
+        ("prod", "", &["md-0 1..1", "md-1 1..1", "md-2 1..1"]),
+        ("prod", "W=8 MAX_2=9", &["md-0 3..3", "md-1 3..3", "md-2 2..9"]),
+        ("Prod", "W=4 W_0=7 W_1=7", &["md-0 2..2", "md-1 1..1", "md-2 1..1"]),
+        ("prodcc", "W=9 W_0=1 W_1=0 W_2=2", &["md-0 1..1", "md-2 2..2"]),
+        ("", "W=2 MAX_0=5", &["md-0 2..5"]),
+        ("", "W=9 W_0=1 W_1=2", &["md-0 1..1", "md-1 2..2"]),
+    ] {
+        assert_eq!(pools(&planned(plan, more), &[]), expected, "{plan} {more}");
+    }
+}
+
+#[test]
+fn what_the_plan_overrules_is_mentioned_or_refused() {
+    let notice = |plan, more| notices(there(&planned(plan, more), &[])).join("\n");
+    assert_eq!(
+        notice("dev", "MAX_1=2"),
+        "f:3: AUTOSCALER_MAX_SIZE_1: the plan dev has one pool; ignored"
+    );
+    assert!(notice("prod", "W_1=2").contains("the counts of all three pools or none"));
+    assert!(notice("edge", "W_0=2").contains("neither dev nor prod"));
+    for (more, expected) in [
+        ("W=2", "f:2: CLUSTER_PLAN: prod needs at least 3 workers, and the counts add up to 2"),
+        ("W_0=1 W_1=1 W_2=0", "add up to 2"),
+        ("W=many", "f:3: WORKER_MACHINE_COUNT: must be a whole number"),
+        ("W=8 MAX_1=2", "pool 1's share of WORKER_MACHINE_COUNT: 3 is above AUTOSCALER_MAX_SIZE_1"),
+    ] {
+        let faults = there(&planned("prod", more), &[]).unwrap_err().to_string();
+        assert!(faults.contains(expected), "{more}\n{faults}");
+    }
+}
+
+#[test]
+fn the_way_back_gives_several_pools_a_plan_that_has_them() {
+    let from_zero = |max| {
+        let sizes = format!("AUTOSCALER_MIN_SIZE_0=0 MAX_0={max} AUTOSCALER_MIN_SIZE_1=0 MAX_1=1");
+        objects(&planned("", &sizes))
+    };
+    let settings = back(&from_zero(5), &[]).unwrap().output;
+    let counts = [0, 1, 2].map(|pool| settings[format!("WORKER_MACHINE_COUNT_{pool}")].clone());
+    assert_eq!((&settings["CLUSTER_PLAN"], json!(counts)), (&json!("prod"), json!([2, 1, 0])));
+    assert_eq!(objects(&yaml::encode(&settings)), from_zero(5));
+    assert!(notices(back(&from_zero(1), &[]))[0].ends_with("CLUSTER_PLAN is left out"));
+}
+
 #[test]
 fn durations_are_spelled_as_the_schema_demands() {
     for (given, expected) in [
@@ -188,6 +244,10 @@ fn there_and_back_keeps_every_setting() {
     });
     let flat = json!({
         "ENABLE_AUTOSCALER": true,
+        "CLUSTER_PLAN": "prod",
+        "WORKER_MACHINE_COUNT_0": 1,
+        "WORKER_MACHINE_COUNT_1": 0,
+        "WORKER_MACHINE_COUNT_2": 3,
         "AUTOSCALER_MIN_SIZE_0": 1,
         "AUTOSCALER_MAX_SIZE_0": 2,
         "AUTOSCALER_MIN_SIZE_2": 3,

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::keys::{MAX_NODES_FIELD, POOLS, SCALE_DOWN_FIELD, TIMINGS};
-use super::settings::{Pool, Settings};
+use super::keys::POOLS;
+use super::pools::Pool;
+use super::settings::Settings;
 use super::{Converted, Faults, Report};
 use crate::manifest::Text;
 
@@ -43,22 +44,26 @@ fn pool_names<'a>(pools: &[Pool], given: &'a [String], report: &mut Report<'_>) 
 }
 
 fn cluster_autoscaler(settings: &Settings) -> Value {
-    let mut object = json!({
+    let [provision, after_add, after_delete, after_failure, unneeded] = &settings.timings;
+    let mut spec = json!({
+        "maxNodeProvisionTime": provision,
+        "scaleDown": {
+            "enabled": true,
+            "delayAfterAdd": after_add,
+            "delayAfterDelete": after_delete,
+            "delayAfterFailure": after_failure,
+            "unneededTime": unneeded,
+        },
+    });
+    if settings.max_nodes > 0 {
+        spec["resourceLimits"] = json!({"maxNodesTotal": settings.max_nodes});
+    }
+    json!({
         "apiVersion": "autoscaling.openshift.io/v1",
         "kind": "ClusterAutoscaler",
         "metadata": {"name": "default"},
-    });
-    let mut set = |field: &str, value: Value| {
-        *field.split('.').fold(&mut object, |parent, name| &mut parent[name]) = value;
-    };
-    set(SCALE_DOWN_FIELD, true.into());
-    for (timing, duration) in TIMINGS.iter().zip(&settings.timings) {
-        set(timing.field, duration.as_str().into());
-    }
-    if settings.max_nodes > 0 {
-        set(MAX_NODES_FIELD, settings.max_nodes.into());
-    }
-    object
+        "spec": spec,
+    })
 }
 
 fn machine_autoscaler(pool: &Pool, name: &str, namespace: &str) -> Value {
