@@ -22,6 +22,7 @@ mod catalog;
 pub mod cli;
 mod cluster;
 mod controllers;
+mod controls;
 mod endpoints;
 mod fingerprint;
 mod fixture;
@@ -34,7 +35,8 @@ mod server;
 mod tls;
 
 pub use apimachinery::Verb;
-pub use fixture::{Builder, Error, Fault, Fixture, LoggedRequest};
+pub use controls::{Fault, LoggedRequest};
+pub use fixture::{Builder, Error, Fixture};
 pub use server::Profile;
 
 /// A failure that needs only to be told, in one line.

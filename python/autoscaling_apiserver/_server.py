@@ -9,6 +9,7 @@ import re
 import ssl
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -173,6 +174,9 @@ class Server:
             connection.request(method, f"/fixture/{name}", body, headers)
             response = connection.getresponse()
             answer: dict[str, Any] = json.load(response)
+        for header in response.headers.get_all("Warning", []):
+            # Blames the caller of the public method.
+            warnings.warn(json.loads(header.removeprefix("299 - ")), stacklevel=3)
         if response.status >= 400:
             raise Error(f"{method} /fixture/{name}: {answer['message']}")
         return answer

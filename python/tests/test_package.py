@@ -121,3 +121,9 @@ def take_terminal(terminal):
     stdout = os.dup(1)
     os.login_tty(terminal)
     os.dup2(stdout, 1)
+
+
+def test_a_fault_rule_for_a_kind_warns_and_names_the_plural(apiserver):
+    with pytest.warns(UserWarning, match='use the plural "machinesets"') as caught:
+        apiserver.add_fault(status=500, resource="MachineSet")
+    assert caught[0].filename == __file__

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::info::ResourceInfo;
-pub use self::reply::{Reply, header, page_not_found, respond};
+pub use self::reply::{Reply, add_warnings, header, page_not_found, respond};
 pub use self::resources::{Call, serve, would_create};
 pub use self::stalls::Deadline;
 use crate::catalog::documents::Documents;

@@ -18,8 +18,8 @@ use tower::ServiceExt;
 use super::metrics::Metrics;
 use super::{Config, host};
 use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
+use crate::controls::Controls;
 use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health};
-use crate::fixture::Controls;
 
 /// How long a request waits for a place among those in flight, which rides out a burst.
 const QUEUE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -227,7 +227,7 @@ impl Chain {
 
     fn observe(&self, exchange: &Exchange, code: u16, duration: Duration) {
         let Exchange { head, info, query, user, .. } = exchange;
-        self.metrics.count(&self.api.registry, &head.method, info.as_ref(), query, code, duration);
+        self.metrics.count(&self.api.registry, head, info.as_ref(), query, code, duration);
         let field = |pick: fn(&ResourceInfo) -> &str| info.as_ref().map_or("", pick);
         tracing::debug!(
             user = user.as_ref().map_or("", |user| &user.name),

@@ -23,8 +23,8 @@ pub use self::config::{Config, Tls};
 pub use self::kubeconfig::write_private;
 pub use self::profile::Profile;
 use self::security::Security;
+use crate::controls::Controls;
 use crate::endpoints::Api;
-use crate::fixture::Controls;
 use crate::registry::{Registry, Store};
 use crate::{BoxError, load};
 

@@ -3,8 +3,8 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::Process;
 use crate::support::objects::{AUTOSCALERS, autoscaler, autoscaler_path, merged};
+use crate::support::{Process, eventually};
 
 /// The log of a server that has loaded a manifest and answered a request, both with line breaks.
 async fn log_with(flags: &[&str]) -> String {
@@ -61,4 +61,41 @@ async fn metrics_count_requests_and_objects_and_take_no_label_from_a_client() {
         assert!(line.is_some_and(|line| line.ends_with("} 2")), "{parts:?} in\n{metrics}");
     }
     assert!(!metrics.contains("invented"), "{metrics}");
+}
+
+#[tokio::test]
+async fn metrics_have_the_labels_of_kube_apiserver_and_forget_a_deleted_definition() {
+    let server = Process::start(&["--in-memory"]).await;
+    let client = &server.client;
+    client.apply(&autoscaler_path("a"), "test", &autoscaler("a")).await.expect(201);
+    client.get(&format!("{AUTOSCALERS}?fieldSelector=metadata.name=a")).await.expect(200);
+    let metrics = client.get("/metrics").await.text();
+    let labels = r#"component="apiserver",dry_run="",group="autoscaling.openshift.io",resource="machineautoscalers",scope="resource",subresource="""#;
+    for series in [
+        format!(
+            r#"apiserver_request_total{{code="201",{labels},verb="APPLY",version="v1beta1"}} 1"#
+        ),
+        format!(
+            r#"apiserver_request_sli_duration_seconds_count{{{labels},verb="GET",version="v1beta1"}} 1"#
+        ),
+    ] {
+        assert!(metrics.contains(&series), "{series} in\n{metrics}");
+    }
+
+    let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let schema = json!({"openAPIV3Schema": {"type": "object"}});
+    let spec = json!({
+        "group": "example.com",
+        "scope": "Cluster",
+        "names": {"kind": "Widget", "plural": "widgets"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    let definition = json!({"metadata": {"name": "widgets.example.com"}, "spec": spec});
+    client.post(definitions, &definition).await.expect(201);
+    client.get("/apis/example.com/v1/widgets").await.expect(200);
+    let has_series = async || client.get("/metrics").await.text().contains(r#"resource="widgets""#);
+    assert!(has_series().await);
+    client.delete(&format!("{definitions}/widgets.example.com")).await.expect(200);
+    let is_forgotten = async || (!has_series().await).then_some(());
+    eventually("its series are gone", is_forgotten).await;
 }
