@@ -54,8 +54,10 @@ pub fn render(facts: &Facts, descriptions: &Descriptions) -> Result<String> {
         let texts = tables.spans(texts.map(String::as_str));
         structs.push(format!("s({texts},{index},{field_count},{}), // {}", t.fields.len(), t.name));
         field_count += t.fields.len();
-        for field in &t.fields {
-            let row = tables.field(field, descriptions.of_field(t, field))?;
+        let mut by_number: Vec<_> = (0..t.fields.len()).collect();
+        by_number.sort_by_key(|&index| &t.fields[index].numbers);
+        for (field, by_number) in t.fields.iter().zip(by_number) {
+            let row = tables.field(field, by_number, descriptions.of_field(t, field))?;
             fields.push(format!("{row}, // {}.{}", t.name, field.name));
         }
     }
@@ -120,7 +122,7 @@ impl Tables<'_> {
         format!("r({texts},{namespaced},{returns_deleted_object}), // {api_version} {name}")
     }
 
-    fn field(&mut self, field: &Field, description: &str) -> Result<String> {
+    fn field(&mut self, field: &Field, by_number: usize, description: &str) -> Result<String> {
         let texts = self.spans([&field.name, &field.go_name, &json(&field.keywords), description]);
         let ty = self.r#type(&field.r#type)?;
         let presence = match (field.pointer, field.omit_empty) {
@@ -135,7 +137,7 @@ impl Tables<'_> {
             return Err(format!("{} is inlined too deeply", field.name).into());
         }
         numbers.resize(MAX_INLINING, 0);
-        Ok(format!("f({texts},{ty},{numbers:?},{presence})").replace(' ', ""))
+        Ok(format!("f({texts},{ty},{numbers:?},{by_number},{presence})").replace(' ', ""))
     }
 
     fn r#type(&mut self, t: &GoType) -> Result<usize> {

@@ -14,10 +14,11 @@ pub(crate) mod rows;
 mod schema;
 #[cfg(test)]
 mod tests;
-mod wire;
 
 pub use model::{delete_options, find, object_meta};
 pub use normalize::TypeError;
-pub use protobuf::{ProtobufError, decode_protobuf};
+pub use protobuf::{
+    ListFrame, ProtobufEncoder, ProtobufError, decode_protobuf, protobuf_watch_event,
+};
 pub use resources::{resource, resources};
 pub use rows::{ApiResource, BuiltinType};

@@ -144,6 +144,11 @@ impl Field {
         &FIELDS[usize::from(position)]
     }
 
+    /// The protobuf numbers of the inlined structs that hold it, and then its own.
+    pub(crate) fn number_path(&self) -> &[u8] {
+        &self.numbers[..self.numbers.iter().take_while(|&&number| number != 0).count()]
+    }
+
     pub(crate) fn is_pointer(&self) -> bool {
         matches!(self.presence, Presence::Pointer | Presence::Nullable)
     }

@@ -80,6 +80,8 @@ pub(crate) struct Field {
     /// The protobuf numbers of the inlined structs that hold it, its own, and then zeros. All are
     /// zero if the protobuf envelope carries it.
     pub numbers: [u8; 3],
+    /// Which of its struct's fields would be in this place if they were sorted by `numbers`.
+    pub by_number: u8,
     pub presence: Presence,
 }
 
@@ -129,7 +131,13 @@ pub(super) const fn s(texts: [u32; 5], id: u16, first_field: u16, field_count: u
     }
 }
 
-pub(super) const fn f(texts: [u32; 4], ty: u16, numbers: [u8; 3], presence: Presence) -> Field {
+pub(super) const fn f(
+    texts: [u32; 4],
+    ty: u16,
+    numbers: [u8; 3],
+    by_number: u8,
+    presence: Presence,
+) -> Field {
     Field {
         name: Span(texts[0]),
         go_name: Span(texts[1]),
@@ -137,6 +145,7 @@ pub(super) const fn f(texts: [u32; 4], ty: u16, numbers: [u8; 3], presence: Pres
         description: Span(texts[3]),
         ty: Ty(ty),
         numbers,
+        by_number,
         presence,
     }
 }

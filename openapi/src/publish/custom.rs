@@ -42,7 +42,7 @@ fn name(api: &Api<'_>, kind: &str) -> String {
 fn identify(api: &Api<'_>, kind: &str, node: Node) -> Value {
     let mut schema = Value::Object(node);
     schema["x-kubernetes-group-version-kind"] =
-        json!([group_version_kind(api.group, api.version, kind)]);
+        json!([group_version_kind(&format!("{}/{}", api.group, api.version), kind)]);
     if !api.selectable_fields.is_empty() {
         let paths = api.selectable_fields.iter().map(|path| path.trim_start_matches('.'));
         schema["x-kubernetes-selectable-fields"] =

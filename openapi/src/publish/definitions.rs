@@ -1,6 +1,10 @@
 //! The named schemas of a document.
 
-use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 
 use super::{Api, Dialect, Shape, custom, group_version_kind};
 use crate::builtin::model::META_PACKAGE;
@@ -9,10 +13,17 @@ use crate::builtin::{self, BuiltinType};
 
 const APIEXTENSIONS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
 
+/// The members of a JSON object, each already as text.
+pub(super) type Texts = BTreeMap<String, Box<RawValue>>;
+
+pub(super) fn text(value: &impl Serialize) -> Box<RawValue> {
+    to_raw_value(value).expect("every key is a string")
+}
+
 /// Collects definitions as references to them are made, so a document has all that it needs.
 pub(super) struct Definitions {
     pub dialect: Dialect,
-    schemas: Map<String, Value>,
+    schemas: Texts,
 }
 
 /// References to the definitions of a kind.
@@ -23,11 +34,11 @@ pub(super) struct Kind {
 
 impl Definitions {
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, schemas: Map::new() }
+        Self { dialect, schemas: Texts::new() }
     }
 
-    pub fn finish(self) -> Value {
-        self.schemas.into()
+    pub fn finish(self) -> Texts {
+        self.schemas
     }
 
     pub fn kind(&mut self, api: &Api<'_>) -> Kind {
@@ -49,9 +60,9 @@ impl Definitions {
         };
         if !self.schemas.contains_key(&name) {
             // Taking the name first ends the recursion of a type that holds itself.
-            self.schemas.insert(name.clone(), Value::Null);
+            self.schemas.insert(name.clone(), Box::default());
             let schema = build(self);
-            self.schemas.insert(name, schema);
+            self.schemas.insert(name, text(&schema));
         }
         json!({"$ref": reference})
     }
@@ -76,9 +87,8 @@ impl Definitions {
             schema["properties"][field.name.text()] = self.of_field(field);
         }
         if t.is_kind() {
-            let (group, version) = t.api_version().split_once('/').unwrap_or(("", t.api_version()));
             schema["x-kubernetes-group-version-kind"] =
-                json!([group_version_kind(group, version, t.kind())]);
+                json!([group_version_kind(t.api_version(), t.kind())]);
         }
         schema
     }

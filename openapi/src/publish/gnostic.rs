@@ -1,27 +1,42 @@
 //! OpenAPI v2 as the protobuf message `openapi.v2.Document` of the gnostic project, which is the
 //! only form in which kubectl reads it.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-/// Encodes a document that [`v2`](super::v2) made.
-pub fn v2_protobuf(document: &Value) -> Vec<u8> {
-    Message::of(document, self::document).0
+/// Encodes the JSON of a [`Document::v2`](super::Document::v2), one path or definition at a time.
+pub fn v2_protobuf(document: &[u8]) -> serde_json::Result<Vec<u8>> {
+    let mut members: Members<'_> = serde_json::from_slice(document)?;
+    let mut m = Message::default();
+    for (name, number, inner, fill) in
+        [("paths", 8, 2, path_item as Fill), ("definitions", 9, 1, schema)]
+    {
+        let entries = members.remove(name).map_or("{}", RawValue::get);
+        let mut named = Message::default();
+        for (name, entry) in serde_json::from_str::<Members<'_>>(entries)? {
+            named.pair(inner, &name, &serde_json::from_str(entry.get())?, fill);
+        }
+        m.bytes(number, &named.0);
+    }
+    rest_of_document(&mut m, &serde_json::to_value(members)?);
+    Ok(m.0)
 }
+
+type Members<'a> = BTreeMap<String, &'a RawValue>;
 
 /// Fills a message from the JSON that it stands for.
 type Fill = fn(&mut Message, &Value);
 
-fn document(m: &mut Message, v: &Value) {
+fn rest_of_document(m: &mut Message, v: &Value) {
     m.text(1, &v["swagger"]);
     m.message(2, &v["info"], |m, v| {
         m.text(1, &v["title"]);
         m.text(2, &v["version"]);
     });
-    m.message(8, &v["paths"], |m, v| m.named(2, v, path_item));
-    m.message(9, &v["definitions"], |m, v| m.named(1, v, schema));
     m.message(10, &v["parameters"], |m, v| m.named(1, v, parameter));
     m.messages(12, &v["security"], |m, v| m.named(1, v, |m, scopes| m.texts(1, scopes)));
     m.message(13, &v["securityDefinitions"], |m, v| {
@@ -37,7 +52,8 @@ fn api_key(m: &mut Message, v: &Value) {
 }
 
 fn path_item(m: &mut Message, v: &Value) {
-    for (number, method) in [(2, "get"), (3, "put"), (4, "post"), (5, "delete"), (8, "patch")] {
+    for (number, method) in (2..).zip(["get", "put", "post", "delete", "options", "head", "patch"])
+    {
         m.message(number, &v[method], operation);
     }
     m.messages(9, &v["parameters"], parameter_or_reference);

@@ -3,21 +3,24 @@
 //! Both are rendered from the same routes and definitions. Clients find their way through them by
 //! names and extensions, so those are the ones that a cluster publishes.
 
+mod connect;
 mod custom;
 mod definitions;
+mod document;
 mod gnostic;
+mod operation;
 mod parameters;
 mod routes;
 #[cfg(test)]
 mod tests;
 mod v2;
 mod v3;
+mod verb;
 
 use serde_json::{Value, json};
 
+pub use document::Document;
 pub use gnostic::v2_protobuf;
-pub use v2::v2;
-pub use v3::v3;
 
 use crate::builtin::BuiltinType;
 
@@ -38,7 +41,7 @@ pub struct Api<'a> {
     pub namespaced: bool,
     /// The Kubernetes verbs that it serves, such as `list` and `deletecollection`.
     pub verbs: &'a [&'a str],
-    /// Which of `status`, `scale` and `finalize` it has.
+    /// The names of its subresources, such as `status`.
     pub subresources: &'a [&'a str],
     /// The selectable fields of a custom kind, such as `spec.color`. A leading dot is ignored.
     pub selectable_fields: &'a [String],
@@ -68,20 +71,7 @@ enum Dialect {
     V3,
 }
 
-/// The `info` of a document with built-in kinds.
-fn info() -> Value {
-    json!({"title": "Kubernetes", "version": "1.34"})
-}
-
-fn security_schemes() -> Value {
-    json!({"BearerToken": {
-        "description": "A token, sent as \"Bearer <token>\".",
-        "type": "apiKey",
-        "name": "authorization",
-        "in": "header",
-    }})
-}
-
-fn group_version_kind(group: &str, version: &str, kind: &str) -> Value {
+fn group_version_kind(api_version: &str, kind: &str) -> Value {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     json!({"group": group, "version": version, "kind": kind})
 }

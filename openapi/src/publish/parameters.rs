@@ -101,3 +101,32 @@ pub(super) static WATCH: [&Parameter; 2] = [
     ),
     &query("watch", "boolean", "Streams changes in place of a list."),
 ];
+
+static CONTAINER: Parameter =
+    query("container", "string", "The container, which a Pod with only one need not name.");
+pub(super) static COMMAND: Parameter =
+    query("command", "string", "The program to run, and then each of its arguments.");
+pub(super) static PORTS: Parameter = query("ports", "integer", "The ports to forward.");
+pub(super) static PATH: Parameter = path("path", "The path to request from the target.");
+pub(super) static PROXY_PATH: Parameter = Parameter { in_path: false, ..PATH };
+
+/// Taken by attach and exec.
+pub(super) static ATTACH: [&Parameter; 5] = [
+    &CONTAINER,
+    &query("stderr", "boolean", "Connects the standard error."),
+    &query("stdin", "boolean", "Connects the standard input."),
+    &query("stdout", "boolean", "Connects the standard output."),
+    &query("tty", "boolean", "Gives the program a terminal."),
+];
+
+pub(super) static LOG: [&Parameter; 9] = [
+    &CONTAINER,
+    &query("follow", "boolean", "Goes on sending what is logged."),
+    &query("insecureSkipTLSVerifyBackend", "boolean", "Trusts any certificate of the kubelet."),
+    &query("limitBytes", "integer", "The most bytes to send."),
+    &query("previous", "boolean", "Reads the log of the container's last run."),
+    &query("sinceSeconds", "integer", "Leaves out what is older than this."),
+    &query("stream", "string", "Stdout, Stderr or All."),
+    &query("tailLines", "integer", "Sends only this many of the last lines."),
+    &query("timestamps", "boolean", "Starts each line with its time."),
+];

@@ -1,67 +1,30 @@
-//! The paths of a resource and the operations on them, in neither version's syntax.
+//! The routes of a resource.
 
 use serde_json::{Value, json};
 
+use super::connect::Connection;
 use super::definitions::{Definitions, Kind};
+use super::operation::{ACCEPTED, ANY, Body, CREATED, OK, Operation, Route};
 use super::parameters::{self as p, Parameter};
-use super::{Api, group_version_kind};
+use super::verb::Verb;
+use super::{Api, Shape, group_version_kind};
 use crate::builtin::model::meta;
-use crate::view::{autoscaling_v1::Scale, prelude::Struct};
+use crate::builtin::{self, ApiResource};
+use crate::view::autoscaling_v1::Scale;
+use crate::view::prelude::Struct;
 
 const JSON: &str = "application/json";
 const YAML: &str = "application/yaml";
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const JSON_STREAM: &str = "application/json;stream=watch";
+const PROTOBUF_STREAM: &str = "application/vnd.kubernetes.protobuf;stream=watch";
 const JSON_PATCH: &str = "application/json-patch+json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 const APPLY_PATCH: &str = "application/apply-patch+yaml";
 
-/// An HTTP status code and its reason phrase.
-pub(super) type Outcome = (&'static str, &'static str);
-
-const OK: Outcome = ("200", "OK");
-const CREATED: Outcome = ("201", "Created");
-const ACCEPTED: Outcome = ("202", "Accepted");
-
-/// A path, with at least one operation.
-pub(super) struct Route {
-    pub path: String,
-    /// The parameters that all of its operations take.
-    pub parameters: Vec<&'static Parameter>,
-    pub operations: Vec<Operation>,
-}
-
-pub(super) struct Operation {
-    pub method: &'static str,
-    /// The members that both versions of OpenAPI spell alike.
-    pub common: Value,
-    pub parameters: Vec<&'static Parameter>,
-    pub consumes: &'static [&'static str],
-    pub body: Option<Body>,
-    pub produces: &'static [&'static str],
-    pub outcomes: &'static [Outcome],
-    /// The schema of every successful answer.
-    pub answer: Value,
-}
-
-pub(super) struct Body {
-    pub schema: Value,
-    pub required: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Verb {
-    List,
-    Create,
-    DeleteCollection,
-    Get,
-    Update,
-    Delete,
-    Patch,
-}
-
 /// What a path addresses.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Target<'a> {
     AllNamespaces,
     Collection,
@@ -71,52 +34,112 @@ enum Target<'a> {
 
 /// The routes of a resource. What they refer to is added to `definitions`.
 pub(super) fn routes(api: &Api<'_>, definitions: &mut Definitions) -> Vec<Route> {
+    use Verb::{Create, Delete, DeleteCollection, Get, List, Patch, Update, Watch, WatchList};
+
     let kind = definitions.kind(api);
-    let mut builder = Builder { api, kind, definitions };
-    let all_namespaces = api.namespaced.then_some(Target::AllNamespaces);
-    let subresources = api.subresources.iter().map(|name| Target::Subresource(name));
-    let targets = all_namespaces.into_iter().chain([Target::Collection, Target::Object]);
-    targets.chain(subresources).filter_map(|target| builder.route(target)).collect()
+    let mut builder = Builder { api, kind, definitions, routes: Vec::new() };
+    builder.route(Target::Collection, &[List, Create, DeleteCollection]);
+    builder.route(Target::Object, &[Get, Update, Delete, Patch]);
+    builder.route(Target::AllNamespaces, &[List]);
+    if !api.is_custom() {
+        builder.route(Target::Collection, &[WatchList]);
+        builder.route(Target::Object, &[Watch]);
+        builder.route(Target::AllNamespaces, &[WatchList]);
+        builder.discovery();
+    }
+    for name in api.subresources {
+        match Connection::of(name) {
+            Some(connection) => builder.connect(name, connection),
+            None => builder.route(Target::Subresource(name), &[Get, Create, Update, Patch]),
+        }
+    }
+    builder.routes
 }
 
 struct Builder<'a> {
     api: &'a Api<'a>,
     kind: Kind,
     definitions: &'a mut Definitions,
+    routes: Vec<Route>,
 }
 
 impl Builder<'_> {
-    fn route(&mut self, target: Target<'_>) -> Option<Route> {
-        let served = self.api.verbs;
-        let verbs = target.verbs().iter().filter(|verb| {
-            matches!(target, Target::Subresource(_)) || served.contains(&verb.name())
-        });
-        let mut operations: Vec<_> = verbs.map(|&verb| self.operation(verb, target)).collect();
-
-        let mut shared = operations.first()?.parameters.clone();
-        shared.retain(|p| operations.iter().all(|operation| operation.parameters.contains(p)));
-        for operation in &mut operations {
-            operation.parameters.retain(|p| !shared.contains(p));
-        }
-        let (path, placeholders) = self.path(target);
-        shared.extend(placeholders);
-        shared.push(&p::PRETTY);
-        shared.sort_by_key(|p| p.name);
-        Some(Route { path, parameters: shared, operations })
+    /// Adds a route with those of `verbs` that are served, if any is.
+    fn route(&mut self, target: Target<'_>, verbs: &[Verb]) {
+        let served: Vec<_> = verbs.iter().filter(|verb| self.serves(**verb, target)).collect();
+        let Some(first) = served.first() else { return };
+        let (path, mut own) = self.path(target, first.name() == "watch");
+        own.push(&p::PRETTY);
+        let operations = served.into_iter().map(|&verb| self.operation(verb, target)).collect();
+        self.routes.push(Route::new(path, own, operations));
     }
 
-    fn path(&self, target: Target<'_>) -> (String, Vec<&'static Parameter>) {
-        let Api { group, version, plural, namespaced, .. } = *self.api;
-        let mut path = match group {
-            "" => format!("/api/{version}"),
-            _ => format!("/apis/{group}/{version}"),
+    fn serves(&self, verb: Verb, target: Target<'_>) -> bool {
+        match (target, self.facts(target)) {
+            (Target::AllNamespaces, _) if !self.api.namespaced => false,
+            (Target::Subresource(_), Some(facts)) => facts.verbs().any(|name| name == verb.name()),
+            (Target::Subresource(_), None) => verb != Verb::Create,
+            _ => self.api.verbs.contains(&verb.name()),
+        }
+    }
+
+    /// What the tables say of a built-in resource or subresource.
+    fn facts(&self, target: Target<'_>) -> Option<&'static ApiResource> {
+        let Shape::Builtin(t) = self.api.shape else { return None };
+        let resource = builtin::resource(t.api_version(), self.api.plural)?;
+        match target {
+            Target::Subresource(name) => {
+                resource.subresources().find(|each| each.subresource() == Some(name))
+            }
+            _ => Some(resource),
+        }
+    }
+
+    fn connect(&mut self, name: &str, connection: Connection) {
+        let target = Target::Subresource(name);
+        let (path, placeholders) = self.path(target, false);
+        let routes = connection.routes(path, placeholders, |method, suffix| {
+            let id = self.operation_id("connect", &camel_case(method, true), target) + suffix;
+            let description = format!("Connect to /{name} of one {}.", self.api.kind);
+            self.common(id, "connect", description, target)
+        });
+        self.routes.extend(routes);
+    }
+
+    /// The list of the resources of this one's group version.
+    fn discovery(&mut self) {
+        let operation = Operation {
+            method: "get",
+            common: json!({
+                "tags": [self.tag()],
+                "description": "List the resources of this group version.",
+                "operationId": format!("get{}APIResources", self.group_version()),
+            }),
+            parameters: Vec::new(),
+            consumes: &[JSON, YAML],
+            body: None,
+            produces: &[JSON, YAML],
+            outcomes: &[OK],
+            answer: self.definitions.builtin(meta("APIResourceList")),
         };
+        self.routes.push(Route::new(self.root() + "/", Vec::new(), vec![operation]));
+    }
+
+    fn root(&self) -> String {
+        match *self.api {
+            Api { group: "", version, .. } => format!("/api/{version}"),
+            Api { group, version, .. } => format!("/apis/{group}/{version}"),
+        }
+    }
+
+    fn path(&self, target: Target<'_>, is_watch: bool) -> (String, Vec<&'static Parameter>) {
+        let mut path = self.root() + if is_watch { "/watch" } else { "" };
         let mut placeholders = Vec::new();
-        if namespaced && !matches!(target, Target::AllNamespaces) {
+        if self.api.namespaced && target != Target::AllNamespaces {
             path += "/namespaces/{namespace}";
             placeholders.push(&p::NAMESPACE);
         }
-        path.extend(["/", plural]);
+        path.extend(["/", self.api.plural]);
         if matches!(target, Target::Object | Target::Subresource(_)) {
             path += "/{name}";
             placeholders.push(&p::NAME);
@@ -128,42 +151,51 @@ impl Builder<'_> {
     }
 
     fn operation(&mut self, verb: Verb, target: Target<'_>) -> Operation {
-        let api = self.api;
-        let custom = api.is_custom();
-        let object = match target {
-            Target::Subresource("scale") => self.definitions.builtin(Scale::builtin()),
+        let (custom, facts) = (self.api.is_custom(), self.facts(target));
+        let is_log = target == Target::Subresource("log");
+        let object = match (target, facts.and_then(ApiResource::r#type)) {
+            (Target::Subresource("scale"), _) => self.definitions.builtin(Scale::builtin()),
+            (Target::Subresource(_), Some(t)) => self.definitions.builtin(t),
             _ => self.kind.object.clone(),
         };
-        let gvk = group_version_kind(api.group, api.version, api.kind);
+        let mut shared = |name| self.definitions.builtin(meta(name));
         let body = match verb {
-            Verb::List | Verb::Get => None,
+            Verb::List | Verb::Get | Verb::WatchList | Verb::Watch => None,
             Verb::DeleteCollection if custom => None,
             Verb::Create | Verb::Update => Some((object.clone(), true)),
-            Verb::Patch => Some((self.definitions.builtin(meta("Patch")), true)),
-            Verb::Delete | Verb::DeleteCollection => {
-                Some((self.definitions.builtin(meta("DeleteOptions")), false))
-            }
+            Verb::Patch => Some((shared("Patch"), true)),
+            Verb::Delete | Verb::DeleteCollection => Some((shared("DeleteOptions"), false)),
         };
+        let answer = match verb {
+            _ if is_log => json!({"type": "string"}),
+            Verb::Delete if facts.is_some_and(|facts| facts.returns_deleted_object) => object,
+            Verb::Delete | Verb::DeleteCollection => shared("Status"),
+            Verb::WatchList | Verb::Watch => shared("WatchEvent"),
+            Verb::List => self.kind.list.clone(),
+            _ => object,
+        };
+        let qualifier = if verb == Verb::DeleteCollection { "Collection" } else { "" };
+        let mut id = self.operation_id(verb.word(), qualifier, target);
+        id += if verb == Verb::WatchList { "List" } else { "" };
+        id += if target == Target::AllNamespaces { "ForAllNamespaces" } else { "" };
         Operation {
             method: verb.method(),
-            common: json!({
-                "tags": [self.tag()],
-                "description": self.description(verb, target),
-                "operationId": self.operation_id(verb, target),
-                "x-kubernetes-action": verb.action(),
-                "x-kubernetes-group-version-kind": gvk,
-            }),
-            parameters: verb.parameters(custom),
+            common: self.common(id, verb.action(), self.description(verb, target), target),
+            parameters: if is_log { p::LOG.to_vec() } else { verb.parameters(custom) },
             consumes: match (verb, custom) {
                 (Verb::Patch, true) => &[JSON_PATCH, MERGE_PATCH, APPLY_PATCH],
                 (Verb::Patch, false) => &[JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH],
                 (_, true) => &[JSON, YAML],
-                (_, false) => &["*/*"],
+                (_, false) => ANY,
             },
             body: body.map(|(schema, required)| Body { schema, required }),
-            produces: match (verb, custom) {
-                (Verb::List, false) => &[JSON, YAML, JSON_STREAM],
-                _ => &[JSON, YAML],
+            produces: match verb {
+                _ if custom => &[JSON, YAML],
+                _ if is_log => &["text/plain", JSON, YAML, PROTOBUF],
+                Verb::List | Verb::WatchList | Verb::Watch => {
+                    &[JSON, YAML, PROTOBUF, JSON_STREAM, PROTOBUF_STREAM]
+                }
+                _ => &[JSON, YAML, PROTOBUF],
             },
             outcomes: match (verb, custom) {
                 (Verb::Create, _) => &[OK, CREATED, ACCEPTED],
@@ -171,12 +203,24 @@ impl Builder<'_> {
                 (Verb::Delete, _) => &[OK, ACCEPTED],
                 _ => &[OK],
             },
-            answer: match verb {
-                Verb::List => self.kind.list.clone(),
-                Verb::Delete | Verb::DeleteCollection => self.definitions.builtin(meta("Status")),
-                _ => object,
-            },
+            answer,
         }
+    }
+
+    /// The members of an operation that both versions of OpenAPI spell alike.
+    fn common(&self, id: String, action: &str, description: String, target: Target<'_>) -> Value {
+        let Api { group, version, kind, .. } = *self.api;
+        let gvk = match self.facts(target) {
+            Some(facts) => group_version_kind(facts.kind_api_version(), facts.kind()),
+            None => json!({"group": group, "version": version, "kind": kind}),
+        };
+        json!({
+            "tags": [self.tag()],
+            "description": description,
+            "operationId": id,
+            "x-kubernetes-action": action,
+            "x-kubernetes-group-version-kind": gvk,
+        })
     }
 
     /// The group as generated clients name it.
@@ -192,20 +236,21 @@ impl Builder<'_> {
         format!("{group}_{version}")
     }
 
-    fn operation_id(&self, verb: Verb, target: Target<'_>) -> String {
-        let (scope, suffix) = match target {
-            Target::AllNamespaces => ("", "ForAllNamespaces".to_owned()),
-            Target::Collection | Target::Object => ("Namespaced", String::new()),
-            Target::Subresource(name) => ("Namespaced", camel_case(name, true)),
-        };
+    fn group_version(&self) -> String {
+        camel_case(self.short_group(), true) + &camel_case(self.api.version, true)
+    }
+
+    fn operation_id(&self, word: &str, qualifier: &str, target: Target<'_>) -> String {
+        let is_scoped = self.api.namespaced && target != Target::AllNamespaces;
+        let scope = if is_scoped { "Namespaced" } else { "" };
+        let subresource = if let Target::Subresource(name) = target { name } else { "" };
         [
-            verb.word(),
-            &camel_case(self.short_group(), true),
-            &camel_case(self.api.version, true),
-            if verb == Verb::DeleteCollection { "Collection" } else { "" },
-            if self.api.namespaced { scope } else { "" },
+            word,
+            &self.group_version(),
+            qualifier,
+            scope,
             self.api.kind,
-            &suffix,
+            &camel_case(subresource, true),
         ]
         .concat()
     }
@@ -214,82 +259,11 @@ impl Builder<'_> {
         let (word, kind) = (camel_case(verb.word(), true), self.api.kind);
         match (verb, target) {
             (Verb::List, _) => format!("List or watch {kind} objects."),
+            (Verb::WatchList, _) => format!("Watch {kind} objects."),
             (Verb::DeleteCollection, _) => format!("Delete the selected {kind} objects."),
             (_, Target::Subresource(name)) => format!("{word} /{name} of one {kind}."),
             _ => format!("{word} one {kind}."),
         }
-    }
-}
-
-impl Target<'_> {
-    fn verbs(self) -> &'static [Verb] {
-        match self {
-            Self::AllNamespaces => &[Verb::List],
-            Self::Collection => &[Verb::List, Verb::Create, Verb::DeleteCollection],
-            Self::Object => &[Verb::Get, Verb::Update, Verb::Delete, Verb::Patch],
-            Self::Subresource("finalize") => &[Verb::Update],
-            Self::Subresource(_) => &[Verb::Get, Verb::Update, Verb::Patch],
-        }
-    }
-}
-
-impl Verb {
-    /// Its name in discovery.
-    fn name(self) -> &'static str {
-        match self {
-            Self::List => "list",
-            Self::Create => "create",
-            Self::DeleteCollection => "deletecollection",
-            Self::Get => "get",
-            Self::Update => "update",
-            Self::Delete => "delete",
-            Self::Patch => "patch",
-        }
-    }
-
-    fn method(self) -> &'static str {
-        match self {
-            Self::List | Self::Get => "get",
-            Self::Create => "post",
-            Self::Update => "put",
-            Self::Delete | Self::DeleteCollection => "delete",
-            Self::Patch => "patch",
-        }
-    }
-
-    /// Its name in `x-kubernetes-action`.
-    fn action(self) -> &'static str {
-        match self {
-            Self::Create | Self::Update => self.method(),
-            _ => self.name(),
-        }
-    }
-
-    /// Its name in operation ids.
-    fn word(self) -> &'static str {
-        match self {
-            Self::Get => "read",
-            Self::Update => "replace",
-            Self::DeleteCollection => "delete",
-            _ => self.name(),
-        }
-    }
-
-    /// A cluster publishes slightly different ones for custom kinds, though it treats both alike.
-    fn parameters(self, custom: bool) -> Vec<&'static Parameter> {
-        let mut parameters = match (self, custom) {
-            (Self::List, _) | (Self::DeleteCollection, true) => {
-                [&p::SELECT[..], &p::WATCH].concat()
-            }
-            (Self::DeleteCollection, false) => [&p::SELECT[..], &p::DELETE].concat(),
-            (Self::Get, true) => vec![&p::RESOURCE_VERSION],
-            (Self::Get, false) => Vec::new(),
-            (Self::Create | Self::Update, _) => p::WRITE.to_vec(),
-            (Self::Patch, _) => [&p::WRITE[..], &[&p::FORCE]].concat(),
-            (Self::Delete, _) => p::DELETE.to_vec(),
-        };
-        parameters.sort_by_key(|p| p.name);
-        parameters
     }
 }
 

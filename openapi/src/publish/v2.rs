@@ -2,42 +2,23 @@
 
 use serde_json::{Map, Value, json};
 
-use super::definitions::Definitions;
-use super::parameters::{DRY_RUN, FIELD_VALIDATION, Parameter};
-use super::routes::{Body, Operation, routes};
-use super::{Api, Dialect, info, security_schemes};
+use super::operation::{Body, Operation, Route};
+use super::parameters::{DRY_RUN, FIELD_VALIDATION, PATH, Parameter};
 
-/// The OpenAPI v2 document of all resources.
-pub fn v2(apis: &[Api<'_>]) -> Value {
-    let mut definitions = Definitions::new(Dialect::V2);
-    let mut shared = SharedParameters::default();
-    let mut paths = Map::new();
-    for route in apis.iter().flat_map(|api| routes(api, &mut definitions)) {
-        let mut item = json!({"parameters": shared.refer_to(&route.parameters)});
-        for each in route.operations {
-            let method = each.method;
-            item[method] = operation(each, &mut shared);
-        }
-        paths.insert(route.path, item);
+pub(super) fn path_item(route: &Route, shared: &mut SharedParameters) -> Value {
+    let operations = route.operations.iter().map(|each| (each.method, operation(each, shared)));
+    let mut item: Value = operations.collect();
+    if !route.parameters.is_empty() {
+        item["parameters"] = shared.refer_to(&route.parameters).into();
     }
-
-    let mut document = json!({
-        "swagger": "2.0",
-        "info": info(),
-        "securityDefinitions": security_schemes(),
-        "security": [{"BearerToken": []}],
-    });
-    document["paths"] = paths.into();
-    document["definitions"] = definitions.finish();
-    document["parameters"] = shared.0.into();
-    document
+    item
 }
 
-fn operation(operation: Operation, shared: &mut SharedParameters) -> Value {
-    let mut value = operation.common;
+fn operation(operation: &Operation, shared: &mut SharedParameters) -> Value {
+    let mut value = operation.common.clone();
     value["consumes"] = operation.consumes.into();
     value["produces"] = operation.produces.into();
-    let body = operation.body.map(body);
+    let body = operation.body.as_ref().map(body);
     let parameters: Vec<_> =
         body.into_iter().chain(shared.refer_to(&operation.parameters)).collect();
     if !parameters.is_empty() {
@@ -50,7 +31,7 @@ fn operation(operation: Operation, shared: &mut SharedParameters) -> Value {
     value
 }
 
-fn body(body: Body) -> Value {
+fn body(body: &Body) -> Value {
     let mut value = json!({"name": "body", "in": "body", "schema": body.schema});
     if body.required {
         value["required"] = true.into();
@@ -60,13 +41,17 @@ fn body(body: Body) -> Value {
 
 /// The parameters that are written once for the whole document.
 #[derive(Default)]
-struct SharedParameters(Map<String, Value>);
+pub(super) struct SharedParameters(Map<String, Value>);
 
 impl SharedParameters {
+    pub fn finish(self) -> Value {
+        self.0.into()
+    }
+
     fn refer_to(&mut self, parameters: &[&Parameter]) -> Vec<Value> {
         let refer = |&parameter: &&Parameter| {
-            // kubectl looks for these without following references.
-            if [&DRY_RUN, &FIELD_VALIDATION].contains(&parameter) {
+            // kubectl looks for the first two without following references, and `path` has a namesake.
+            if [&DRY_RUN, &FIELD_VALIDATION, &PATH].contains(&parameter) {
                 return inline(parameter);
             }
             self.0.entry(parameter.name).or_insert_with(|| inline(parameter));

@@ -1,43 +1,25 @@
 //! The syntax of OpenAPI 3.0.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::definitions::Definitions;
+use super::operation::{Operation, Route};
 use super::parameters::Parameter;
-use super::routes::{Operation, routes};
-use super::{Api, Dialect, info, security_schemes};
 
-/// The OpenAPI v3 document of the resources of one group version.
-pub fn v3(apis: &[Api<'_>]) -> Value {
-    let mut definitions = Definitions::new(Dialect::V3);
-    let mut paths = Map::new();
-    for route in apis.iter().flat_map(|api| routes(api, &mut definitions)) {
-        let mut item = json!({"parameters": parameters(&route.parameters)});
-        for each in route.operations {
-            let method = each.method;
-            item[method] = operation(each);
-        }
-        paths.insert(route.path, item);
+pub(super) fn path_item(route: &Route) -> Value {
+    let mut item: Value =
+        route.operations.iter().map(|each| (each.method, operation(each))).collect();
+    if !route.parameters.is_empty() {
+        item["parameters"] = parameters(&route.parameters);
     }
-
-    let mut document = json!({"openapi": "3.0.0"});
-    document["paths"] = paths.into();
-    document["components"]["schemas"] = definitions.finish();
-    if apis.iter().all(Api::is_custom) {
-        document["info"] = json!({"title": "Kubernetes CRD Swagger", "version": "v0.1.0"});
-    } else {
-        document["info"] = info();
-        document["components"]["securitySchemes"] = security_schemes();
-    }
-    document
+    item
 }
 
-fn operation(operation: Operation) -> Value {
-    let mut value = operation.common;
+fn operation(operation: &Operation) -> Value {
+    let mut value = operation.common.clone();
     if !operation.parameters.is_empty() {
         value["parameters"] = parameters(&operation.parameters);
     }
-    if let Some(body) = operation.body {
+    if let Some(body) = &operation.body {
         value["requestBody"]["content"] = content(operation.consumes, &body.schema);
         if body.required {
             value["requestBody"]["required"] = true.into();

@@ -5,25 +5,31 @@ mod protobuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{BuiltinType, find, object_meta, resources};
+use super::{BuiltinType, find, object_meta, resource, resources};
 use crate::schema::{ListType, MapType};
+use crate::strategic;
 
-/// One object, as kube-apiserver returned it in both forms.
+/// One object, as kube-apiserver returned it in both forms. `cargo xtask record` asks again.
 struct Recorded {
     r#type: &'static BuiltinType,
+    /// What it was created from.
+    body: Value,
+    text: String,
     json: Value,
     protobuf: Vec<u8>,
 }
 
 fn recorded() -> Vec<Recorded> {
     let parse = |line| {
-        let mut pair: Value = serde_json::from_str(line).unwrap();
-        let json = pair["json"].take();
+        let mut case: Value = serde_json::from_str(line).unwrap();
+        let text = case["json"].as_str().unwrap().to_owned();
+        let json: Value = serde_json::from_str(&text).unwrap();
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| json[key].as_str().unwrap());
-        let protobuf = STANDARD.decode(pair["protobuf"].as_str().unwrap()).unwrap();
-        Recorded { r#type: find(api_version, kind).unwrap(), json, protobuf }
+        let protobuf = STANDARD.decode(case["protobuf"].as_str().unwrap()).unwrap();
+        let r#type = find(api_version, kind).unwrap();
+        Recorded { r#type, body: case["body"].take(), text, json, protobuf }
     };
     include_str!("recorded.jsonl").lines().map(parse).collect()
 }
@@ -66,4 +72,35 @@ fn the_schema_in_a_definition_is_one_opaque_value() {
     let schema = &version.properties["schema"].properties["openAPIV3Schema"];
     assert!(schema.preserve_unknown_fields);
     assert_eq!(schema.map_type, Some(MapType::Atomic));
+}
+
+#[test]
+fn resources_come_in_the_order_of_discovery_and_have_their_types() {
+    let scalers = resources().filter(|each| each.group() == "autoscaling");
+    assert_eq!(scalers.map(|each| each.version()).collect::<Vec<_>>(), ["v2", "v1"]);
+    assert!(resources().all(|each| each.r#type().is_some_and(|t| t.kind() == each.kind())));
+
+    let deployments = resource("apps/v1", "deployments").unwrap();
+    assert!(deployments.short_names().eq(["deploy"]) && deployments.categories().eq(["all"]));
+    let kinds = deployments.subresources().map(|each| (each.kind_api_version(), each.kind()));
+    assert!(kinds.eq([("autoscaling/v1", "Scale"), ("apps/v1", "Deployment")]));
+    assert!(resource("v1", "pods").unwrap().returns_deleted_object);
+    assert!(!deployments.returns_deleted_object);
+}
+
+#[test]
+fn apply_tells_ports_apart_by_two_keys_and_a_patch_by_one() {
+    let ports = &kind("Service").schema().properties["spec"].properties["ports"];
+    assert_eq!(ports.list_map_keys, ["port", "protocol"]);
+    assert_eq!(ports.items.as_ref().unwrap().properties["protocol"].default, Some("TCP".into()));
+    assert_eq!(ports.patch_merge_key.as_deref(), Some("port"));
+}
+
+#[test]
+fn a_patch_swaps_the_inlined_source_of_a_volume() {
+    let pod = |volumes: Value| json!({"spec": {"volumes": volumes}});
+    let mut object = pod(json!([{"name": "a", "emptyDir": {}}, {"name": "b"}]));
+    let patch = pod(json!([{"name": "a", "secret": {}, "$retainKeys": ["name", "secret"]}]));
+    strategic::merge(kind("Pod").schema(), &mut object, &patch).unwrap();
+    assert_eq!(object, pod(json!([{"name": "a", "secret": {}}, {"name": "b"}])));
 }

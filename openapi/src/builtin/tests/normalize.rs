@@ -92,6 +92,16 @@ fn bytes_and_times_get_one_spelling() {
 }
 
 #[test]
+fn quantities_are_spelled_as_go_spells_them() {
+    let mut quota =
+        recorded().into_iter().find(|each| each.r#type.kind() == "ResourceQuota").unwrap();
+    quota.r#type.normalize(&mut quota.body).unwrap();
+    assert_eq!(quota.body["spec"], quota.json["spec"]);
+    let message = error("ResourceQuota", json!({"spec": {"hard": {"cpu": "1ki"}}}));
+    assert_eq!(message, "unable to parse quantity's suffix");
+}
+
+#[test]
 fn unknown_fields_are_dropped_and_named_except_below_items() {
     let mut value =
         definition(json!({"properties": {"a": {"z": 1, "maximum": 2.0, "items": {"w": 1}}}}));
@@ -123,6 +133,8 @@ fn a_wrong_type_is_named_as_go_names_it() {
         ("Event", json!({"count": 2_147_483_648_u32}), "number 2147483648", "Event.count", "int32"),
         ("Event", json!({"count": 1.5}), "number 1.5", "Event.count", "int32"),
         ("Event", json!({"eventTime": {}}), "object", "Event.eventTime", "string"),
+        ("Service", json!({"spec": {"ports": [{"targetPort": 1.5}]}}), "number 1.5", "ServicePort.spec.ports.targetPort", "int32"),
+        ("Pod", json!({"spec": {"volumes": [{"emptyDir": 1}]}}), "number", "Volume.spec.volumes.emptyDir", "v1.EmptyDirVolumeSource"),
         ("Namespace", json!({"spec": {"finalizers": {}}}), "object", "NamespaceSpec.spec.finalizers", "[]v1.FinalizerName"),
         ("CustomResourceDefinition", definition(json!({"items": {"not": {"maxLength": "a"}}})), "string", "JSONSchemaProps.spec.versions.schema.openAPIV3Schema.items", "int64"),
     ];

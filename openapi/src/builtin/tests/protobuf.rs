@@ -6,7 +6,7 @@ use prost::encoding::bytes::encode;
 use serde_json::{Value, json};
 
 use super::{kind, recorded};
-use crate::builtin::{ProtobufError, decode_protobuf, delete_options};
+use crate::builtin::{ProtobufEncoder, ProtobufError, decode_protobuf, delete_options, find};
 
 fn field(number: u32, bytes: impl Into<Vec<u8>>) -> Vec<u8> {
     let mut record = Vec::new();
@@ -31,8 +31,40 @@ fn definition(schema: Vec<u8>) -> Result<Value, ProtobufError> {
 #[test]
 fn both_forms_of_an_object_agree() {
     for recorded in recorded() {
+        let encoded = ProtobufEncoder::new(recorded.r#type).object(recorded.text.as_bytes());
+        assert_eq!(encoded.unwrap(), recorded.protobuf, "{}", recorded.text);
         assert_eq!(decode_protobuf(&recorded.protobuf, kind("Status")), Ok(recorded.json));
     }
+}
+
+#[test]
+fn a_list_is_encoded_one_item_at_a_time() {
+    let list = recorded().into_iter().find(|each| each.r#type.kind() == "ConfigMapList").unwrap();
+    let (mut encoder, mut items) = (ProtobufEncoder::new(kind("ConfigMap")), Vec::new());
+    encoder.item(list.json["items"][0].to_string().as_bytes(), &mut items).unwrap();
+    let frame =
+        encoder.list_frame(list.json["metadata"].to_string().as_bytes(), items.len()).unwrap();
+    let encoded = [&frame.head, &items, frame.tail].concat();
+    assert_eq!(decode_protobuf(&encoded, list.r#type), Ok(list.json));
+}
+
+#[test]
+fn a_map_of_lists_and_packed_numbers_are_read() {
+    let mut review = json!({"spec": {"extra": {"a": ["b", ""], "c": []}}});
+    let t = kind("SubjectAccessReview");
+    let encoded = ProtobufEncoder::new(t).object(review.to_string().as_bytes()).unwrap();
+    review["spec"]["extra"]["c"] = Value::Null;
+    assert_eq!(decode_protobuf(&encoded, t).unwrap()["spec"], review["spec"]);
+
+    let pod = envelope("", "", &field(2, field(14, field(4, [1, 0xac, 2]))));
+    let context = &decode_protobuf(&pod, kind("Pod")).unwrap()["spec"]["securityContext"];
+    assert_eq!(*context, json!({"supplementalGroups": [1, 300]}));
+}
+
+#[test]
+fn json_of_the_wrong_type_is_not_encoded() {
+    let fault = ProtobufEncoder::new(kind("Pod")).object(br#"{"spec": []}"#).unwrap_err();
+    assert!(fault.to_string().starts_with("invalid type: list, expected a v1.PodSpec"), "{fault}");
 }
 
 #[test]
@@ -119,6 +151,9 @@ fn a_damaged_body_is_refused_or_decodes_to_a_normal_object() {
         }
         let expected = recorded[which].r#type;
         if let Ok(value) = decode_protobuf(&body, expected) {
+            let expected =
+                find(value["apiVersion"].as_str().unwrap(), value["kind"].as_str().unwrap())
+                    .unwrap_or(expected);
             let mut again = value.clone();
             prop_assert_eq!(expected.normalize(&mut again), Ok(Vec::new()));
             prop_assert_eq!(again, value);

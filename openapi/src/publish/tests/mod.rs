@@ -1,12 +1,25 @@
 use prost::encoding::{WireType, decode_key, decode_varint};
 use serde_json::{Value, json};
 
-use super::{Api, Shape, v2, v2_protobuf, v3};
+use super::{Api, Document, Shape, v2_protobuf};
 use crate::builtin::{self, BuiltinType};
 
 const ALL_VERBS: &[&str] =
     &["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const WIDGET: &str = "com.example.big-shop.v1.Widget";
+
+fn finish(mut document: Document, apis: &[Api<'_>]) -> Value {
+    apis.iter().for_each(|api| document.add(api));
+    serde_json::from_slice(&document.finish()).unwrap()
+}
+
+fn v2(apis: &[Api<'_>]) -> Value {
+    finish(Document::v2(), apis)
+}
+
+fn v3(apis: &[Api<'_>]) -> Value {
+    finish(Document::v3(), apis)
+}
 
 fn widgets(schema: &Value) -> Api<'_> {
     Api {
@@ -111,6 +124,7 @@ fn operations_follow_verbs_and_subresources() {
     let base = "/apis/big-shop.example.com/v1";
     let collection = format!("{base}/namespaces/{{namespace}}/widgets");
     let expected = [
+        "/api/v1/ get getCoreV1APIResources",
         "/api/v1/namespaces get listCoreV1Namespace",
         "/api/v1/namespaces post createCoreV1Namespace",
         "/api/v1/namespaces/{name} delete deleteCoreV1Namespace",
@@ -125,6 +139,19 @@ fn operations_follow_verbs_and_subresources() {
     ];
     assert_eq!(operations(&v2(&[namespaces(), custom])), expected);
     assert_eq!(operations(&v3(&[namespaces(), custom])), expected);
+}
+
+/// `pods.txt` has the operations that kube-apiserver 1.34 publishes.
+#[test]
+fn a_built_in_resource_has_the_operations_of_its_subresources() {
+    let facts = builtin::resource("v1", "pods").unwrap();
+    let subresources: Vec<_> = facts.subresources().filter_map(|each| each.subresource()).collect();
+    let pods =
+        Api { plural: "pods", subresources: &subresources, ..built_in(facts.r#type().unwrap()) };
+    let document = v3(&[pods]);
+    assert_eq!(operations(&document)[1..], include_str!("pods.txt").lines().collect::<Vec<_>>());
+    let evict = &document["paths"]["/api/v1/namespaces/{namespace}/pods/{name}/eviction"]["post"];
+    assert_eq!(evict["x-kubernetes-group-version-kind"]["group"], "policy");
 }
 
 /// By these kubectl decides who validates, and which sort of patch it sends.
@@ -153,12 +180,18 @@ fn patch_operations_tell_kubectl_what_the_server_supports() {
 }
 
 #[test]
-fn every_reference_resolves_and_every_field_is_described() {
+fn every_kind_is_described() {
+    for t in builtin::resources().filter_map(|each| each.r#type()) {
+        assert!(t.description.text().ends_with('.'), "{t:?}");
+        assert!(t.fields().iter().all(|field| field.description.text().ends_with('.')), "{t:?}");
+    }
+}
+
+#[test]
+fn every_reference_resolves() {
     let schema = json!({"description": "A widget.", "type": "object"});
     let mut apis = vec![widgets(&schema)];
-    let described = ["namespaces", "secrets", "events", "leases", "customresourcedefinitions"];
-    let resources = builtin::resources().filter(|each| described.contains(&each.plural()));
-    apis.extend(resources.map(|each| built_in(each.r#type().unwrap())));
+    apis.extend(builtin::resources().map(|each| built_in(each.r#type().unwrap())));
     for document in [v2(&apis), v3(&apis)] {
         let mut references = 0;
         visit(&mut document.clone(), &mut |node| {
@@ -168,16 +201,6 @@ fn every_reference_resolves_and_every_field_is_described() {
                     "{reference}"
                 );
                 references += 1;
-            }
-            if node.get("type") == Some(&json!("object")) {
-                for (name, field) in
-                    node.get("properties").and_then(Value::as_object).into_iter().flatten()
-                {
-                    assert!(
-                        field["description"].as_str().is_some_and(|text| text.ends_with('.')),
-                        "{name}"
-                    );
-                }
             }
         });
         assert!(references > 100);
@@ -207,7 +230,7 @@ fn select<'a>(mut message: &'a [u8], numbers: &[u32]) -> Vec<&'a [u8]> {
 fn protobuf_has_what_kubectl_reads() {
     let color = json!({"type": "string", "enum": ["a\u{85}b"]});
     let schema = json!({"type": "object", "required": ["color"], "properties": {"color": color}});
-    let bytes = v2_protobuf(&v2(&[widgets(&schema)]));
+    let bytes = v2_protobuf(v2(&[widgets(&schema)]).to_string().as_bytes()).unwrap();
     let gvk = json!([{"group": "big-shop.example.com", "version": "v1", "kind": "Widget"}]);
     let cases: [(&[u32], &str); 10] = [
         (&[1], "2.0"),

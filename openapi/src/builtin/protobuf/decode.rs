@@ -6,11 +6,9 @@ use base64::engine::general_purpose::STANDARD;
 use chrono::DateTime;
 use serde_json::{Map, Number, Value};
 
-use super::model::{delete_options, find};
-use super::rows::{Alternative, BuiltinType, Form, Ty};
-use super::wire::{Fault, Record, Records};
-
-const MAGIC: &[u8] = b"k8s\0";
+use super::wire::{Fault, MAGIC, Record, Records};
+use crate::builtin::model::{delete_options, find};
+use crate::builtin::rows::{Alternative, BuiltinType, Form, Ty};
 
 /// How deep the decoded JSON may nest.
 const MAX_DEPTH: usize = 100;
@@ -46,14 +44,14 @@ pub fn decode_protobuf(
     let envelope = Envelope::open(body).map_err(|fault| ProtobufError::Envelope(fault.0))?;
     let kind = non_empty(&envelope.kind).unwrap_or(expected.kind());
     let api_version = non_empty(&envelope.api_version).unwrap_or(expected.api_version());
-    decode(api_version, kind, envelope.message).map_err(|fault| ProtobufError::Message {
+    decode_as(api_version, kind, envelope.message).map_err(|fault| ProtobufError::Message {
         api_version: api_version.to_owned(),
         kind: kind.to_owned(),
         cause: fault.0,
     })
 }
 
-fn decode(api_version: &str, kind: &str, message: &[u8]) -> Result<Value> {
+fn decode_as(api_version: &str, kind: &str, message: &[u8]) -> Result<Value> {
     // DeleteOptions is a member of every group.
     let t = find(api_version, kind)
         .or_else(|| Some(delete_options()).filter(|options| options.kind() == kind))
@@ -132,7 +130,7 @@ fn merge_struct(
             continue;
         };
         let name = field.go_name.text();
-        if field.numbers.get(level + 1).is_some_and(|&inner| inner != 0) {
+        if field.number_path().len() > level + 1 {
             merge_struct(t, &field.numbers[..=level], record.bytes(name)?, object, depth)?;
         } else {
             let slot = object.entry(field.name.text()).or_insert(Value::Null);

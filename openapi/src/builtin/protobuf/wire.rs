@@ -1,9 +1,11 @@
-//! The records of a protobuf message, borrowed from its bytes.
+//! The records of a protobuf message.
 
 use std::fmt::Display;
 use std::iter;
 
-use prost::encoding::{WireType, decode_varint};
+use prost::encoding::{WireType, decode_varint, encode_key, encode_varint};
+
+pub(super) const MAGIC: &[u8] = b"k8s\0";
 
 /// What is wrong with a message.
 pub(super) struct Fault(pub String);
@@ -109,4 +111,32 @@ impl<'a> Iterator for Records<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         (!self.rest.is_empty()).then(|| self.read().inspect_err(|_| self.rest = &[]))
     }
+}
+
+pub(super) fn put_varint(number: u8, value: i64, out: &mut Vec<u8>) {
+    encode_key(number.into(), WireType::Varint, out);
+    encode_varint(value.cast_unsigned(), out);
+}
+
+pub(super) fn put_bytes(number: u8, bytes: &[u8], out: &mut Vec<u8>) {
+    encode_key(number.into(), WireType::LengthDelimited, out);
+    encode_varint(bytes.len() as u64, out);
+    out.extend_from_slice(bytes);
+}
+
+/// Begins a field whose length isn't known yet, and returns where its content starts.
+pub(super) fn open(number: u8, out: &mut Vec<u8>) -> usize {
+    put_bytes(number, &[], out);
+    out.len()
+}
+
+/// Fills in the length of the field that was opened at `start`.
+pub(super) fn close(start: usize, out: &mut Vec<u8>) {
+    let end = out.len();
+    let extra = prost::length_delimiter_len(end - start) - 1;
+    if extra > 0 {
+        out.resize(end + extra, 0);
+        out.copy_within(start..end, start + extra);
+    }
+    encode_varint((end - start) as u64, &mut &mut out[start - 1..]);
 }
