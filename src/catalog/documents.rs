@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use openapi::publish::{self, Api};
+use openapi::publish::{self, Api, Document};
 use serde_json::{Value, json};
 
 use super::discovery::verb_names;
@@ -73,18 +73,16 @@ impl Documents {
     /// One group version's document, and its hash.
     pub fn v3(&self, path: &str) -> Option<(Bytes, &str)> {
         let entry = self.v3.get(path)?;
-        let build = || describe(entry.resources.iter(), publish::v3).to_string().into();
+        let build = || describe(Document::v3(), entry.resources.iter());
         Some((entry.document.get_or_init(build).clone(), &entry.hash))
     }
 
     pub fn v2(&self) -> Bytes {
-        self.v2
-            .get_or_init(|| describe(self.catalog.served(), publish::v2).to_string().into())
-            .clone()
+        self.v2.get_or_init(|| describe(Document::v2(), self.catalog.served())).clone()
     }
 
     pub fn v2_protobuf(&self) -> Bytes {
-        let build = || publish::v2_protobuf(&describe(self.catalog.served(), publish::v2)).into();
+        let build = || publish::v2_protobuf(&self.v2()).unwrap_or_default().into();
         self.v2_protobuf.get_or_init(build).clone()
     }
 }
@@ -104,31 +102,28 @@ fn hash_of(resources: &[Arc<Resource>]) -> String {
 }
 
 fn describe<'a>(
+    mut document: Document,
     resources: impl Iterator<Item = &'a Arc<Resource>>,
-    publish: fn(&[Api]) -> Value,
-) -> Value {
-    let owned: Vec<_> = resources
-        .map(|resource| {
-            let subresources: Vec<_> =
-                resource.subresources.iter().map(|each| each.name.as_str()).collect();
-            let schema = resource.custom().map(|custom| custom.served.source()).unwrap_or_default();
-            (resource, verb_names(&resource.verbs), subresources, schema)
-        })
-        .collect();
-    let apis = owned.iter().map(|(resource, verbs, subresources, schema)| Api {
-        group: &resource.group,
-        version: &resource.version,
-        kind: &resource.kind,
-        list_kind: &resource.list_kind,
-        plural: &resource.plural,
-        namespaced: resource.namespaced,
-        verbs,
-        subresources,
-        selectable_fields: resource.custom().map_or(&[], |custom| &custom.selectable_fields),
-        shape: match resource.schema {
-            ObjectSchema::Builtin(r#type) => publish::Shape::Builtin(r#type),
-            ObjectSchema::Custom(_) => publish::Shape::Custom(schema),
-        },
-    });
-    publish(&apis.collect::<Vec<_>>())
+) -> Bytes {
+    for resource in resources {
+        let subresources: Vec<_> =
+            resource.subresources.iter().map(|each| each.name.as_str()).collect();
+        let schema = resource.custom().map(|custom| custom.served.source()).unwrap_or_default();
+        document.add(&Api {
+            group: &resource.group,
+            version: &resource.version,
+            kind: &resource.kind,
+            list_kind: &resource.list_kind,
+            plural: &resource.plural,
+            namespaced: resource.namespaced,
+            verbs: &verb_names(&resource.verbs),
+            subresources: &subresources,
+            selectable_fields: resource.custom().map_or(&[], |custom| &custom.selectable_fields),
+            shape: match resource.schema {
+                ObjectSchema::Builtin(r#type) => publish::Shape::Builtin(r#type),
+                ObjectSchema::Custom(_) => publish::Shape::Custom(&schema),
+            },
+        });
+    }
+    document.finish().into()
 }

@@ -147,10 +147,10 @@ fn found(reply: Reply, headers: &HeaderMap, document: Option<Value>) -> Response
     document.map_or_else(page_not_found, |document| plain(reply, headers, &document))
 }
 
-/// A document that has no other views. Go's clients read JSON even if they asked for protobuf.
+/// A document that has no other views.
 fn plain(reply: Reply, headers: &HeaderMap, document: &Value) -> Response {
     let clauses = accept::clauses(header(headers, &ACCEPT));
-    if clauses.iter().any(|each| each.plain_format().is_some() || each.media_type == PROTOBUF) {
+    if clauses.iter().any(|each| each.plain_format().is_some()) {
         reply.value(200, document)
     } else {
         reply.error(&not_acceptable(&[JSON, YAML, PROTOBUF]))

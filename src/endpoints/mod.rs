@@ -2,15 +2,19 @@
 
 pub mod body;
 mod discovery;
+mod gzip;
 pub mod health;
 mod info;
+mod list;
 mod openapi;
+mod recent_events;
 mod render;
 mod reply;
 mod resources;
 mod route;
 mod stalls;
 mod watch;
+pub mod websocket;
 
 use std::sync::Arc;
 
@@ -20,6 +24,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::info::ResourceInfo;
+use self::recent_events::RecentEvents;
 pub use self::reply::{Reply, add_warnings, header, page_not_found, respond};
 pub use self::resources::{Call, serve, would_create};
 pub use self::stalls::Deadline;
@@ -32,6 +37,7 @@ pub struct Api {
     /// The address that discovery names.
     address: String,
     documents: Mutex<Option<Arc<Documents>>>,
+    recent_events: Arc<RecentEvents>,
     /// Cancelled when the server begins to stop.
     stopping: CancellationToken,
     /// A child of `stopping` that the open watches end with.
@@ -41,7 +47,14 @@ pub struct Api {
 impl Api {
     pub fn new(registry: Arc<Registry>, address: String, stopping: CancellationToken) -> Self {
         let watches = Mutex::new(stopping.child_token());
-        Self { registry, address, documents: Mutex::default(), stopping, watches }
+        Self {
+            registry,
+            address,
+            documents: Mutex::default(),
+            recent_events: Arc::default(),
+            stopping,
+            watches,
+        }
     }
 
     /// Ends every open watch cleanly.

@@ -9,8 +9,8 @@ use axum::http::header::{ACCEPT, CACHE_CONTROL, LOCATION, VARY};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 
-use super::Api;
 use super::reply::{JSON, header, respond, unless_known};
+use super::{Api, gzip};
 use crate::catalog::documents::Documents;
 
 const V2_PROTOBUF: &str = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
@@ -32,7 +32,8 @@ impl Api {
 }
 
 pub async fn v2(State(api): State<Arc<Api>>, headers: HeaderMap) -> impl IntoResponse {
-    ([(VARY, "Accept")], v2_as_accepted(&*api.documents().await, &headers))
+    let response = ([(VARY, "Accept")], v2_as_accepted(&*api.documents().await, &headers));
+    gzip::if_asked(&headers, response.into_response())
 }
 
 fn v2_as_accepted(documents: &Documents, headers: &HeaderMap) -> Response {

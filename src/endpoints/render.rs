@@ -1,24 +1,21 @@
 //! Shows objects and lists as they are, as a Table, or as their metadata.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use apimachinery::codec::accept::{self, Clause};
+use apimachinery::codec::accept::{self, Clause, Format};
 use apimachinery::go::quote;
 use apimachinery::options::Query;
 use apimachinery::{ApiError, Object};
-use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
+use openapi::builtin::{self, BuiltinType};
 use serde_json::{Value, json};
 
-use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable, respond};
-use crate::catalog::Resource;
+use super::recent_events::Encoding;
+use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable};
+use crate::catalog::{ObjectSchema, Resource};
 use crate::registry::Page;
 use crate::runtime::Clock;
-
-/// A long list goes out in pieces of about this size, so that it is never in memory twice.
-pub const CHUNK_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum View {
@@ -55,7 +52,10 @@ impl Renderer {
                 Some(("meta.k8s.io", version, kind)) => (view_named(kind)?, meta_version(version)?),
                 Some(_) => return None,
             };
-            Some((clause.format()?, view, meta_version))
+            let format = clause.format()?;
+            let is_possible =
+                format != Format::Protobuf || protobuf_type(resource, view, meta_version).is_some();
+            is_possible.then_some((format, view, meta_version))
         };
         let (format, view, meta_version) = accept::clauses(accept)
             .iter()
@@ -100,14 +100,24 @@ impl Renderer {
 
     /// The answer that holds one object.
     pub fn one(&self, code: u16, json: Bytes) -> Result<Response, ApiError> {
-        self.check_fits(false).map(|()| self.reply.json(code, self.object(json)))
+        self.check_fits(false).map(|()| self.reply.object(code, self.object(json)))
     }
 
-    /// The answer that holds a list.
-    pub fn many(self, page: Page) -> Result<Response, ApiError> {
-        self.check_fits(true).map(|()| self.list(page))
+    /// The type that objects are encoded as, if the answer is protobuf.
+    pub fn protobuf_type(&self) -> Option<&'static BuiltinType> {
+        let is_protobuf = self.reply.format == Format::Protobuf;
+        is_protobuf.then(|| protobuf_type(&self.resource, self.view, self.meta_version))?
     }
 
+    /// What tells this way of showing an object from others, if it takes work that can be shared.
+    pub fn shared_encoding(&self) -> Option<Encoding> {
+        match (self.view, self.reply.format) {
+            (View::Table, _) | (View::Whole, Format::Json) => None,
+            (_, format) => Some((format, self.meta_version)),
+        }
+    }
+
+    /// The object as JSON.
     pub fn object(&self, json: Bytes) -> Bytes {
         let parse = || serde_json::from_slice::<Value>(&json).unwrap_or_default();
         let shown = match self.view {
@@ -124,55 +134,22 @@ impl Renderer {
         shown.to_string().into()
     }
 
-    /// The stand-in object of a BOOKMARK event.
+    /// The stand-in object of a BOOKMARK event, as it would be stored.
     pub fn bookmark(&self, metadata: Value) -> Bytes {
         let mut object = self.resource.empty_object();
         object.set(&["metadata"], metadata);
-        self.object(crate::registry::encode(&self.resource, &mut object))
+        crate::registry::encode(&self.resource, &mut object)
     }
 
-    fn list(self, page: Page) -> Response {
-        let reply = self.reply;
-        let mut chunks = self.list_chunks(page).peekable();
-        let first = chunks.next().unwrap_or_default();
-        if chunks.peek().is_none() {
-            return reply.json(200, first);
-        }
-        let chunks = [first].into_iter().chain(chunks);
-        if !reply.is_plain() {
-            return reply.json(200, chunks.collect::<Vec<_>>().concat().into());
-        }
-        let chunks = chunks.chain([Bytes::from_static(b"\n")]).map(Ok::<_, Infallible>);
-        respond(200, JSON, Body::from_stream(futures_util::stream::iter(chunks)))
-    }
-
-    fn list_chunks(self, page: Page) -> impl Iterator<Item = Bytes> + Send {
-        let (head, tail) = self.list_frame(&page);
-        // Upstream's own kinds don't repeat their type in each item.
+    /// How each object starts, if the items of a list leave that out, as upstream's own kinds do.
+    pub fn type_fields(&self) -> Option<String> {
         let Resource { kind, api_version, .. } = &*self.resource;
-        let type_fields = (!self.resource.is_custom())
-            .then(|| format!(r#"{{"kind":"{kind}","apiVersion":"{api_version}","#));
-        let mut written = 0;
-        let mut pending = Some(head.into_bytes());
-        std::iter::from_fn(move || {
-            let mut chunk = pending.take()?;
-            for json in page.objects(written) {
-                if written > 0 {
-                    chunk.push(b',');
-                }
-                written += 1;
-                self.write_item(&json, type_fields.as_deref(), &mut chunk);
-                if chunk.len() >= CHUNK_BYTES {
-                    pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * json.len()));
-                    return Some(chunk.into());
-                }
-            }
-            chunk.extend_from_slice(tail.as_bytes());
-            Some(chunk.into())
-        })
+        (!self.resource.is_custom())
+            .then(|| format!(r#"{{"kind":"{kind}","apiVersion":"{api_version}","#))
     }
 
-    fn write_item(&self, json: &[u8], type_fields: Option<&str>, out: &mut Vec<u8>) {
+    /// Appends the JSON of one item of a list.
+    pub fn write_item(&self, json: &[u8], type_fields: Option<&str>, out: &mut Vec<u8>) {
         let parse = || serde_json::from_slice(json).unwrap_or_default();
         match self.view {
             View::Whole => {
@@ -191,24 +168,34 @@ impl Renderer {
         }
     }
 
-    /// What comes before the items, and what after.
-    fn list_frame(&self, page: &Page) -> (String, String) {
-        let Resource { api_version, list_kind, .. } = &*self.resource;
-        let is_unstructured = self.view == View::Whole && self.resource.is_custom();
+    /// The `metadata` of a list.
+    pub fn list_metadata(&self, page: &Page) -> Value {
         let mut metadata = json!({"resourceVersion": page.revision.to_string()});
-        if let Some(token) = page.continue_token.as_deref().or(is_unstructured.then_some("")) {
+        if let Some(token) = page.continue_token.as_deref().or(self.is_unstructured().then_some(""))
+        {
             metadata.set(&["continue"], token);
         }
         if let Some(remaining) = page.remaining {
             metadata.set(&["remainingItemCount"], remaining);
         }
+        metadata
+    }
+
+    fn is_unstructured(&self) -> bool {
+        self.view == View::Whole && self.resource.is_custom()
+    }
+
+    /// The JSON that comes before the items, and what after.
+    pub fn list_frame(&self, page: &Page) -> (String, String) {
+        let Resource { api_version, list_kind, .. } = &*self.resource;
+        let metadata = self.list_metadata(page);
         let typed = |kind: &str, api_version: &str| {
             format!(
                 r#"{{"kind":"{kind}","apiVersion":"{api_version}","metadata":{metadata},"items":"#
             )
         };
         match self.view {
-            View::Whole if is_unstructured => (
+            View::Whole if self.is_unstructured() => (
                 format!(r#"{{"apiVersion":"{api_version}","items":["#),
                 format!(r#"],"kind":"{list_kind}","metadata":{metadata}}}"#),
             ),
@@ -246,6 +233,21 @@ impl Renderer {
         let mut partial = json!({"kind": "PartialObjectMetadata", "apiVersion": self.meta_version});
         partial.set(&["metadata"], object.unset(&["metadata"]));
         partial
+    }
+}
+
+/// Tables and custom objects have no protobuf form.
+fn protobuf_type(
+    resource: &Resource,
+    view: View,
+    meta_version: &str,
+) -> Option<&'static BuiltinType> {
+    match (view, &resource.schema) {
+        (View::Whole, ObjectSchema::Builtin(r#type)) => Some(r#type),
+        (View::Metadata | View::MetadataList, _) => {
+            builtin::find(meta_version, "PartialObjectMetadata")
+        }
+        _ => None,
     }
 }
 

@@ -5,7 +5,8 @@ use std::convert::Infallible;
 
 use apimachinery::ApiError;
 use apimachinery::codec::accept::{self, Clause, Format};
-use apimachinery::codec::{pretty, yaml};
+use apimachinery::codec::pretty::Indenter;
+use apimachinery::codec::yaml;
 use apimachinery::options::Query;
 use axum::body::Body;
 use axum::extract::FromRequestParts;
@@ -17,7 +18,8 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use serde::Serialize;
+use openapi::builtin::{self, ProtobufEncoder};
+use serde::{Deserialize, Serialize};
 
 pub const JSON: &str = "application/json";
 pub const YAML: &str = "application/yaml";
@@ -47,17 +49,13 @@ impl Reply {
         Self { format: format.unwrap_or_default(), pretty }
     }
 
-    /// Whether compact JSON goes out as it is.
-    pub fn is_plain(self) -> bool {
-        self.format == Format::Json && !self.pretty
-    }
-
+    /// Answers with a document that has no protobuf form. Go's clients read JSON in its place.
     pub fn json(self, code: u16, json: Bytes) -> Response {
         match self.format {
-            Format::Json if self.pretty => {
-                respond(code, JSON, [&pretty::indent(&json)[..], b"\n"].concat())
+            Format::Json | Format::Protobuf if self.pretty => {
+                respond(code, JSON, [&Indenter::default().indent(&json)[..], b"\n"].concat())
             }
-            Format::Json => respond(code, JSON, [&json[..], b"\n"].concat()),
+            Format::Json | Format::Protobuf => respond(code, JSON, [&json[..], b"\n"].concat()),
             Format::Yaml => respond(
                 code,
                 YAML,
@@ -70,13 +68,34 @@ impl Reply {
         self.json(code, serde_json::to_vec(value).unwrap_or_default().into())
     }
 
+    /// Answers with an object that names its kind.
+    pub fn object(self, code: u16, json: Bytes) -> Response {
+        match (self.format == Format::Protobuf).then(|| to_protobuf(&json)).flatten() {
+            Some(encoded) => respond(code, PROTOBUF, encoded),
+            None => self.json(code, json),
+        }
+    }
+
     pub fn error(self, error: &ApiError) -> Response {
-        let mut response = self.value(error.code(), error);
+        let json = serde_json::to_vec(error).unwrap_or_default();
+        let mut response = self.object(error.code(), json.into());
         if let Some(seconds) = error.retry_after() {
             response.headers_mut().insert(RETRY_AFTER, seconds.into());
         }
         response
     }
+}
+
+/// The protobuf form of an object, if it is of a built-in kind.
+pub fn to_protobuf(json: &[u8]) -> Option<Vec<u8>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct TypeMeta<'a> {
+        api_version: &'a str,
+        kind: &'a str,
+    }
+    let TypeMeta { api_version, kind } = serde_json::from_slice(json).ok()?;
+    ProtobufEncoder::new(builtin::find(api_version, kind)?).object(json).ok()
 }
 
 impl<S: Sync> FromRequestParts<S> for Reply {

@@ -17,7 +17,7 @@ use super::body::Encoding;
 use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
-use super::{Api, ResourceInfo, body, stalls, watch};
+use super::{Api, ResourceInfo, body, gzip, list, stalls, watch};
 use crate::catalog::{Request, Source, Target, Warnings};
 use crate::registry::{Change, Deletion, Registry};
 use crate::runtime::{LARGE_BYTES, compute};
@@ -50,7 +50,7 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
         .await
         .unwrap_or_else(|error| call.reply.error(&error));
     add_warnings(&mut response, warnings.take());
-    response
+    if verb == Verb::Watch { response } else { gzip::if_asked(call.headers, response) }
 }
 
 impl Call<'_> {
@@ -93,15 +93,19 @@ impl Call<'_> {
             Verb::Get => return renderer.one(200, self.get(registry, target).await?),
             Verb::List => {
                 let selection = ListOptions::parse(self.query, false)?;
-                let list = renderer.many(registry.list(target, &selection).await?)?;
+                let list = list::answer(renderer, registry.list(target, &selection).await?).await?;
                 return Ok(stalls::bound_list(list, registry.store(), selection.timeout));
             }
-            Verb::Watch => return watch::start(api, target, self.query, renderer).await,
+            Verb::Watch => {
+                return watch::start(api, target, self.query, self.headers, renderer).await;
+            }
             Verb::Delete => {
                 let sent = body::delete_options(self.query, content_type, &self.body)?;
                 let (common, options) = split(&sent)?;
                 return match registry.delete(&request(common), &options).await? {
-                    Deletion::Gone { uid } => Ok(renderer.reply.value(200, &success(target, &uid))),
+                    Deletion::Gone { uid } => {
+                        Ok(renderer.reply.object(200, success(target, &uid).to_string().into()))
+                    }
                     Deletion::Pending(object) => renderer.one(pending_code(&sent), object),
                 };
             }
@@ -112,7 +116,11 @@ impl Call<'_> {
                     split(&body::delete_options(self.query, content_type, &self.body)?)?;
                 let gone =
                     registry.delete_collection(&request(common), &selection, &options).await?;
-                return Ok(stalls::bound_list(renderer.many(gone)?, registry.store(), None));
+                return Ok(stalls::bound_list(
+                    list::answer(renderer, gone).await?,
+                    registry.store(),
+                    None,
+                ));
             }
             Verb::Create => {
                 let encoding = Encoding::of(content_type)?;

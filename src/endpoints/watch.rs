@@ -1,44 +1,61 @@
-//! A watch as a stream of JSON lines.
+//! A watch as JSON lines, as protobuf frames, or as the messages of a WebSocket.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use apimachinery::codec::accept::Format;
 use apimachinery::options::{ListOptions, Query};
 use apimachinery::{ApiError, Object};
 use axum::body::Body;
+use axum::http::HeaderMap;
 use axum::response::Response;
 use bytes::Bytes;
+use openapi::builtin::{ProtobufEncoder, protobuf_watch_event};
 use serde_json::json;
+use storage::Revision;
 use tokio_util::sync::CancellationToken;
 
-use super::render::{CHUNK_BYTES, Renderer};
-use super::reply::{JSON, not_acceptable, respond};
+use super::list::CHUNK_BYTES;
+use super::recent_events::RecentEvents;
+use super::render::Renderer;
+use super::reply::{JSON, not_acceptable, respond, to_protobuf};
+use super::websocket::{self, Opcode};
 use super::{Api, Deadline};
 use crate::catalog::Target;
 use crate::registry::{Watch, WatchEvent};
+
+const PROTOBUF_STREAM: &str = "application/vnd.kubernetes.protobuf;stream=watch";
 
 pub async fn start(
     api: &Api,
     target: &Target,
     query: &Query,
+    headers: &HeaderMap,
     renderer: Renderer,
 ) -> Result<Response, ApiError> {
     let options = ListOptions::parse(query, true)?;
-    if renderer.reply.format != Format::Json {
-        return Err(not_acceptable(&[
-            "application/json;stream=watch",
-            "application/vnd.kubernetes.protobuf;stream=watch",
-        ]));
+    if renderer.reply.format == Format::Yaml {
+        return Err(not_acceptable(&["application/json;stream=watch", PROTOBUF_STREAM]));
     }
     renderer.check_fits(false)?;
     // A child of its own, or a thousand watchers would queue for one token's lock at each event.
     let closed = api.watches.lock().child_token();
-    let stream = Stream { watch: api.registry.watch(target, &options).await?, renderer, closed };
+    let is_websocket = websocket::is_asked_for(headers);
+    let encoder = renderer.protobuf_type().map(ProtobufEncoder::new);
+    let media_type = if encoder.is_some() { PROTOBUF_STREAM } else { JSON };
+    let watch = api.registry.watch(target, &options).await?;
+    let recent = api.recent_events.clone();
+    let stream = Stream { watch, renderer, encoder, recent, is_websocket, closed };
     let deadline = Deadline(stream.watch.deadline());
     let chunks = futures_util::stream::unfold(stream, async |mut stream| {
         Some((Ok::<_, Infallible>(stream.next_chunk().await?), stream))
     });
-    let mut response = respond(200, JSON, Body::from_stream(chunks));
+    let body = Body::from_stream(chunks);
+    let mut response = if is_websocket {
+        websocket::accept(headers, body)
+    } else {
+        respond(200, media_type, body)
+    };
     response.extensions_mut().insert(deadline);
     Ok(response)
 }
@@ -46,6 +63,10 @@ pub async fn start(
 struct Stream {
     watch: Watch,
     renderer: Renderer,
+    /// Absent for JSON.
+    encoder: Option<ProtobufEncoder>,
+    recent: Arc<RecentEvents>,
+    is_websocket: bool,
     closed: CancellationToken,
 }
 
@@ -65,22 +86,53 @@ impl Stream {
 
     fn write(&mut self, event: WatchEvent, out: &mut Vec<u8>) {
         let (r#type, object) = match event {
-            WatchEvent::Change(r#type, object) => (r#type, self.renderer.object(object)),
+            WatchEvent::Change(r#type, object, revision) => (r#type, self.encode(object, revision)),
             WatchEvent::Error(error) => {
-                ("ERROR", serde_json::to_vec(&error).unwrap_or_default().into())
+                let json = serde_json::to_vec(&error).unwrap_or_default();
+                (
+                    "ERROR",
+                    self.encoder.as_ref().and_then(|_| to_protobuf(&json)).unwrap_or(json).into(),
+                )
             }
             WatchEvent::Bookmark { revision, ends_initial_events } => {
                 let mut metadata = json!({"resourceVersion": revision.to_string()});
                 if ends_initial_events {
                     metadata.set(&["annotations", "k8s.io/initial-events-end"], "true");
                 }
-                ("BOOKMARK", self.renderer.bookmark(metadata))
+                ("BOOKMARK", self.encode(self.renderer.bookmark(metadata), None))
             }
         };
         self.renderer.omit_columns = true;
         out.reserve(object.len() + 32);
-        for piece in [br#"{"type":""#, r#type.as_bytes(), br#"","object":"#, &object, b"}\n"] {
-            out.extend_from_slice(piece);
+        let start = out.len();
+        let opcode = if self.encoder.is_some() {
+            protobuf_watch_event(r#type, &object, out);
+            Opcode::Binary
+        } else {
+            for piece in [br#"{"type":""#, r#type.as_bytes(), br#"","object":"#, &object, b"}\n"] {
+                out.extend_from_slice(piece);
+            }
+            Opcode::Text
+        };
+        if self.is_websocket {
+            websocket::put_frame(opcode, &out.split_off(start), out);
+        } else if self.encoder.is_some() {
+            out.splice(start..start, ((out.len() - start) as u32).to_be_bytes());
+        }
+    }
+
+    /// The object as this client sees it. Those of a write at `revision` are shared.
+    fn encode(&mut self, json: Bytes, revision: Option<Revision>) -> Bytes {
+        let key =
+            revision.zip(self.renderer.shared_encoding()).map(|(at, how)| (at, how, json.clone()));
+        let encode = || match self.encoder.as_mut().map(|encoder| encoder.object(&json)) {
+            Some(Ok(encoded)) => encoded.into(),
+            // Go's clients tell JSON from protobuf by its first bytes.
+            Some(Err(_)) | None => self.renderer.object(json),
+        };
+        match key {
+            Some(key) => self.recent.encoded(key, encode),
+            None => encode(),
         }
     }
 }

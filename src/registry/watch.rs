@@ -21,8 +21,9 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// One line of a watch.
 pub enum WatchEvent {
-    /// ADDED, MODIFIED or DELETED, and the object.
-    Change(&'static str, Bytes),
+    /// ADDED, MODIFIED or DELETED, the object, and the revision of the write unless the object was
+    /// there at the start.
+    Change(&'static str, Bytes, Option<Revision>),
     Bookmark {
         revision: Revision,
         ends_initial_events: bool,
@@ -127,7 +128,7 @@ impl Watch {
             match initial.with(|entries| entries.find(|entry| self.selection.includes(entry))) {
                 Some(Some(entry)) => {
                     let object = stored::json(&self.selection.resource, &entry.item);
-                    return Some(WatchEvent::Change("ADDED", object));
+                    return Some(WatchEvent::Change("ADDED", object, None));
                 }
                 Some(None) => {}
                 // The client stalled, and the store has let go of the rest.
@@ -227,15 +228,12 @@ impl Watch {
     fn change(&self, sides: [Option<&Arc<Entry>>; 2], revision: Revision) -> Option<WatchEvent> {
         let resource = &self.selection.resource;
         let [before, after] = sides.map(|side| side.filter(|entry| self.selection.includes(entry)));
-        Some(match (before, after) {
+        let (r#type, object) = match (before, after) {
             (None, None) => return None,
-            (None, Some(new)) => WatchEvent::Change("ADDED", stored::json(resource, &new.item)),
-            (Some(_), Some(new)) => {
-                WatchEvent::Change("MODIFIED", stored::json(resource, &new.item))
-            }
-            (Some(old), None) => {
-                WatchEvent::Change("DELETED", stored::json_at(resource, &old.item, revision))
-            }
-        })
+            (None, Some(new)) => ("ADDED", stored::json(resource, &new.item)),
+            (Some(_), Some(new)) => ("MODIFIED", stored::json(resource, &new.item)),
+            (Some(old), None) => ("DELETED", stored::json_at(resource, &old.item, revision)),
+        };
+        Some(WatchEvent::Change(r#type, object, Some(revision)))
     }
 }

@@ -1,13 +1,20 @@
-//! Accepts connections and speaks HTTP/1.1 or HTTP/2 on them.
+//! Accepts connections and speaks HTTP/1.1, HTTP/2 or WebSocket on them.
 
-use std::io;
 use std::net::SocketAddr;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
+use std::{io, mem};
 
+use axum::body::Body;
+use axum::response::Response;
+use hyper::body::Incoming;
+use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
+use hyper::upgrade::OnUpgrade;
+use hyper::{Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::conn::auto;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
@@ -16,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use super::chain::Chain;
 use super::overdue;
 use crate::auth::Peer;
+use crate::endpoints::websocket;
 use crate::tls::Acceptor;
 
 /// Room for a thousand watchers that connect at once.
@@ -99,43 +107,85 @@ impl Connection {
         http2: bool,
         peer: Peer,
     ) {
-        let mut builder = auto::Builder::new(overdue::Executor);
-        builder
-            .http1()
+        let shared = Arc::new(Shared {
+            chain: self.chain,
+            peer,
+            cut: CancellationToken::new(),
+            websocket: Mutex::default(),
+        });
+        let service = service_fn(|request| Box::pin(shared.clone().answer(request)));
+        let (io, cut, stopping) = (TokioIo::new(io), &shared.cut, &self.stopping);
+        if http2 {
+            let connection = http2::Builder::new(overdue::Executor)
+                .timer(TokioTimer::new())
+                .keep_alive_interval(PING_INTERVAL)
+                .max_concurrent_streams(MAX_STREAMS)
+                .max_pending_accept_reset_streams(MAX_UNREAD_RESETS)
+                .max_header_list_size(MAX_HEADER_BYTES)
+                .serve_connection(io, service);
+            return drive(connection, http2::Connection::graceful_shutdown, cut, stopping).await;
+        }
+        let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIMEOUT)
-            .max_buf_size(MAX_HEADER_BYTES as usize);
-        builder
-            .http2()
-            .timer(TokioTimer::new())
-            .keep_alive_interval(PING_INTERVAL)
-            .max_concurrent_streams(MAX_STREAMS)
-            .max_pending_accept_reset_streams(MAX_UNREAD_RESETS)
-            .max_header_list_size(MAX_HEADER_BYTES);
-        let builder = if http2 { builder.http2_only() } else { builder.http1_only() };
+            .max_buf_size(MAX_HEADER_BYTES as usize)
+            .serve_connection(io, service)
+            .with_upgrades();
+        drive(connection, http1::UpgradeableConnection::graceful_shutdown, cut, stopping).await;
 
-        let cut = CancellationToken::new();
-        let shared = Arc::new((self.chain, peer, cut.clone()));
-        let service = service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
-            let shared = shared.clone();
-            Box::pin(async move {
-                let (chain, peer, cut) = &*shared;
-                let response = chain.handle(peer, request.map(axum::body::Body::new)).await;
-                response.map(overdue::enforce).ok_or_else(|| {
-                    cut.cancel();
-                    io::Error::other("a fault rule dropped the response")
-                })
-            })
-        });
-        let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(io), service));
-        tokio::select! {
-            biased;
-            _ = connection.as_mut() => {}
-            () = cut.cancelled() => {}
-            () = self.stopping.cancelled() => {
-                connection.as_mut().graceful_shutdown();
-                let _ = connection.await;
-            }
+        let websocket = shared.websocket.lock().take();
+        if let Some((upgrade, frames)) = websocket
+            && let Ok(socket) = upgrade.await
+            && let Err(error) = Box::pin(websocket::send(TokioIo::new(socket), frames)).await
+        {
+            tracing::debug!(%error, "a WebSocket failed");
+        }
+    }
+}
+
+/// What the requests of one connection share.
+struct Shared {
+    chain: Arc<Chain>,
+    peer: Peer,
+    cut: CancellationToken,
+    /// What to send once HTTP is over, if a request has asked for that.
+    websocket: Mutex<Option<(OnUpgrade, Body)>>,
+}
+
+impl Shared {
+    async fn answer(self: Arc<Self>, mut request: Request<Incoming>) -> io::Result<Response> {
+        let upgrade = request.extensions_mut().remove::<OnUpgrade>();
+        if upgrade.is_some() {
+            websocket::move_token_to_header(request.headers_mut());
+        }
+        let Some(response) = self.chain.handle(&self.peer, request.map(Body::new)).await else {
+            self.cut.cancel();
+            return Err(io::Error::other("a fault rule dropped the response"));
+        };
+        let mut response = overdue::enforce(response);
+        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            let frames = mem::take(response.body_mut());
+            *self.websocket.lock() = upgrade.map(|upgrade| (upgrade, frames));
+        }
+        Ok(response)
+    }
+}
+
+/// Runs a connection until it ends or is cut. When the server stops, it finishes what it has begun.
+async fn drive<C: Future>(
+    connection: C,
+    finish: impl FnOnce(Pin<&mut C>),
+    cut: &CancellationToken,
+    stopping: &CancellationToken,
+) {
+    let mut connection = pin!(connection);
+    tokio::select! {
+        biased;
+        _ = connection.as_mut() => {}
+        () = cut.cancelled() => {}
+        () = stopping.cancelled() => {
+            finish(connection.as_mut());
+            connection.await;
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Content negotiation.
 
 /// How a body is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
     #[default]
     Json,
     Yaml,
+    Protobuf,
 }
 
 /// One clause of an `Accept` header.
@@ -33,6 +34,7 @@ impl<'a> Clause<'a> {
         match self.media_type {
             "application/json" | "application/*" | "*/*" | "*" => Some(Format::Json),
             "application/yaml" => Some(Format::Yaml),
+            "application/vnd.kubernetes.protobuf" => Some(Format::Protobuf),
             _ => None,
         }
     }

@@ -17,10 +17,9 @@ mod v2;
 mod v3;
 mod verb;
 
-use serde_json::{Value, json};
-
 pub use document::Document;
 pub use gnostic::v2_protobuf;
+use serde_json::{Value, json};
 
 use crate::builtin::BuiltinType;
 

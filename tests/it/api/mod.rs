@@ -4,6 +4,7 @@ mod documents;
 mod lists;
 mod mutations;
 mod watches;
+mod wire;
 
 use autoscaling_apiserver::Fixture;
 use serde_json::Value;

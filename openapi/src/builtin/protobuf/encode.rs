@@ -3,9 +3,8 @@
 //! Each field is encoded as it arrives. When its struct ends, the pieces are put in the order of
 //! their numbers, with the zero values that Go writes and JSON leaves out.
 
-use std::fmt;
-use std::mem;
 use std::ops::Range;
+use std::{fmt, mem};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

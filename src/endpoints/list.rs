@@ -1,0 +1,133 @@
+//! A list as an answer. A long one goes out in pieces, so that it is never in memory twice.
+
+use std::convert::Infallible;
+use std::iter;
+
+use apimachinery::ApiError;
+use apimachinery::codec::accept::Format;
+use apimachinery::codec::pretty::Indenter;
+use apimachinery::codec::yaml;
+use axum::body::Body;
+use axum::response::Response;
+use bytes::Bytes;
+use openapi::builtin::{BuiltinType, ProtobufEncoder};
+use serde_json::Value;
+
+use super::render::Renderer;
+use super::reply::{JSON, PROTOBUF, YAML, respond};
+use crate::registry::Page;
+use crate::runtime::compute;
+
+/// About how long a piece is.
+pub const CHUNK_BYTES: usize = 128 << 10;
+/// So many can be encoded without holding up other requests.
+const FEW_OBJECTS: usize = 64;
+
+pub async fn answer(renderer: Renderer, page: Page) -> Result<Response, ApiError> {
+    renderer.check_fits(true)?;
+    if let Some(r#type) = renderer.protobuf_type() {
+        let is_long = page.entries.len() > FEW_OBJECTS;
+        let encode = move || protobuf(r#type, &renderer, &page).map_err(ApiError::internal);
+        return Ok(send(PROTOBUF, compute(is_long, encode).await?.into_iter()));
+    }
+    let reply = renderer.reply;
+    Ok(match reply.format {
+        Format::Yaml => send(YAML, yaml(renderer, page)),
+        _ if reply.pretty => {
+            let mut indenter = Indenter::default();
+            send(JSON, json(renderer, page).map(move |chunk| indenter.indent(&chunk)))
+        }
+        _ => send(JSON, json(renderer, page)),
+    })
+}
+
+/// A list of one chunk is sent with its length.
+fn send(
+    media_type: &'static str,
+    chunks: impl Iterator<Item = Vec<u8>> + Send + 'static,
+) -> Response {
+    let mut chunks = chunks.peekable();
+    let first = chunks.next().unwrap_or_default();
+    if chunks.peek().is_none() {
+        return respond(200, media_type, first);
+    }
+    let chunks =
+        iter::once(first).chain(chunks).map(|chunk| Ok::<_, Infallible>(Bytes::from(chunk)));
+    respond(200, media_type, Body::from_stream(futures_util::stream::iter(chunks)))
+}
+
+/// `head`, what `write` makes of each object and its index, and `tail`. No chunk ends in an object.
+fn chunks(
+    page: Page,
+    (head, tail): (String, String),
+    mut write: impl FnMut(usize, &[u8], &mut Vec<u8>),
+) -> impl Iterator<Item = Vec<u8>> {
+    let (mut written, mut pending) = (0, Some(head.into_bytes()));
+    iter::from_fn(move || {
+        let mut chunk = pending.take()?;
+        for json in page.objects(written) {
+            write(written, &json, &mut chunk);
+            written += 1;
+            if chunk.len() >= CHUNK_BYTES {
+                pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * json.len()));
+                return Some(chunk);
+            }
+        }
+        chunk.extend_from_slice(tail.as_bytes());
+        Some(chunk)
+    })
+}
+
+fn json(renderer: Renderer, page: Page) -> impl Iterator<Item = Vec<u8>> {
+    let (head, tail) = renderer.list_frame(&page);
+    let type_fields = renderer.type_fields();
+    chunks(page, (head, tail + "\n"), move |index, json, out| {
+        if index > 0 {
+            out.push(b',');
+        }
+        renderer.write_item(json, type_fields.as_deref(), out);
+    })
+}
+
+/// YAML doesn't indent a list under its key, so each item prints as a list of one would.
+fn yaml(renderer: Renderer, page: Page) -> impl Iterator<Item = Vec<u8>> {
+    let print =
+        |json: &[u8]| yaml::encode(&serde_json::from_slice::<Value>(json).unwrap_or_default());
+    let (head, tail) = renderer.list_frame(&page);
+    let stand_in = if page.entries.is_empty() { "" } else { "0" };
+    let whole = print([&head, stand_in, &tail].concat().as_bytes());
+    let frame = match whole.split_once("\n- 0\n") {
+        Some((head, tail)) => (format!("{head}\n"), tail.to_owned()),
+        None => (whole, String::new()),
+    };
+    let type_fields = renderer.type_fields();
+    chunks(page, frame, move |_, json, out| {
+        let mut list = b"[".to_vec();
+        renderer.write_item(json, type_fields.as_deref(), &mut list);
+        list.push(b']');
+        out.extend_from_slice(print(&list).as_bytes());
+    })
+}
+
+/// Protobuf gives a list's length first, so all of it is encoded before any is sent.
+fn protobuf(
+    r#type: &'static BuiltinType,
+    renderer: &Renderer,
+    page: &Page,
+) -> serde_json::Result<Vec<Vec<u8>>> {
+    let mut encoder = ProtobufEncoder::new(r#type);
+    let (mut chunks, mut last) = (Vec::new(), Vec::new());
+    for json in page.objects(0) {
+        encoder.item(&json, &mut last)?;
+        if last.len() >= CHUNK_BYTES {
+            chunks.push(last.to_vec());
+            last.clear();
+        }
+    }
+    let length = chunks.iter().map(Vec::len).sum::<usize>() + last.len();
+    let frame = encoder.list_frame(renderer.list_metadata(page).to_string().as_bytes(), length)?;
+    last.extend_from_slice(frame.tail);
+    chunks.push(last);
+    chunks[0].splice(..0, frame.head);
+    Ok(chunks)
+}
