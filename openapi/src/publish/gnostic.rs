@@ -11,18 +11,18 @@ use serde_json::value::RawValue;
 /// Encodes the JSON of a [`Document::v2`](super::Document::v2), one path or definition at a time.
 pub fn v2_protobuf(document: &[u8]) -> serde_json::Result<Vec<u8>> {
     let mut members: Members<'_> = serde_json::from_slice(document)?;
-    let mut m = Message::default();
-    for (name, number, inner, fill) in
-        [("paths", 8, 2, path_item as Fill), ("definitions", 9, 1, schema)]
+    let [paths, definitions] =
+        ["paths", "definitions"].map(|name| members.remove(name).map_or("{}", RawValue::get));
+    let mut m = Message::of(&serde_json::to_value(members)?, rest_of_document);
+    for (entries, number, inner, fill) in
+        [(paths, 8, 2, path_item as Fill), (definitions, 9, 1, schema)]
     {
-        let entries = members.remove(name).map_or("{}", RawValue::get);
         let mut named = Message::default();
         for (name, entry) in serde_json::from_str::<Members<'_>>(entries)? {
             named.pair(inner, &name, &serde_json::from_str(entry.get())?, fill);
         }
         m.bytes(number, &named.0);
     }
-    rest_of_document(&mut m, &serde_json::to_value(members)?);
     Ok(m.0)
 }
 
