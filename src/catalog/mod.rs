@@ -31,8 +31,13 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn new(built_in: Arc<[Arc<Resource>]>, exposed: Option<Arc<[String]>>) -> Self {
-        Self { built_in, exposed, ..Self::default() }
+    pub fn new(mut built_in: Vec<Arc<Resource>>, exposed: Option<Arc<[String]>>) -> Self {
+        built_in.sort_by_cached_key(|resource| {
+            openapi::builtin::resources().position(|each| {
+                each.api_version() == resource.api_version && each.plural() == resource.plural
+            })
+        });
+        Self { built_in: built_in.into(), exposed, ..Self::default() }
     }
 
     pub fn is_built_in(&self, group: &str) -> bool {
@@ -105,7 +110,10 @@ impl Catalog {
         let (group, plural) = (parts.next()?, parts.next()?);
         match self.definitions.get(group) {
             Some(members) => members.get(plural).map(|definition| &definition.stored),
-            None => self.built_in.iter().find(|each| key.starts_with(&each.storage.prefix)),
+            None => {
+                let mut stored = self.built_in.iter().filter(|each| each.is_stored_version());
+                stored.find(|each| key.starts_with(&each.storage.prefix))
+            }
         }
     }
 

@@ -21,6 +21,11 @@ impl Column {
         Self { name, r#type: "string".into(), format: String::new(), description, priority: 0 }
     }
 
+    /// A column of another type, such as `integer` or `boolean`.
+    pub fn typed(r#type: &str, name: &str, description: &str) -> Self {
+        Self { r#type: r#type.into(), ..Self::text(name, description) }
+    }
+
     pub fn name() -> Self {
         Self { format: "name".into(), ..Self::text("Name", "The object's name.") }
     }

@@ -23,16 +23,12 @@ fn kind(api_version: &str, plural: &str) -> Kind {
     Kind::from(Resource::built_in(api_version, plural, Review)).with_action(None, Review)
 }
 
-pub fn identity_kind() -> Kind {
-    kind("authentication.k8s.io/v1", "selfsubjectreviews")
-}
-
-pub fn access_kind() -> Kind {
-    kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
-}
-
-pub fn rules_kind() -> Kind {
-    kind("authorization.k8s.io/v1", "selfsubjectrulesreviews")
+pub fn kinds() -> Vec<Kind> {
+    vec![
+        kind("authentication.k8s.io/v1", "selfsubjectreviews"),
+        kind("authorization.k8s.io/v1", "selfsubjectaccessreviews"),
+        kind("authorization.k8s.io/v1", "selfsubjectrulesreviews"),
+    ]
 }
 
 /// Answers a review. They are served only where every authenticated user may do everything.

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +46,9 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder: Path, *, crds: bool, controllers: bool) -> Iterator[Cluster]:
+def cluster(
+    folder: Path, *, crds: bool, controllers: bool, flags: dict[str, str] | None = None
+) -> Iterator[Cluster]:
     """Run etcd and kube-apiserver, optionally with our definitions as CRDs and with controllers."""
     (port,) = free_ports(1)
     admin, guest = (Api(f"https://127.0.0.1:{port}", secrets.token_hex(16)) for _ in range(2))
@@ -65,7 +67,7 @@ def cluster(folder: Path, *, crds: bool, controllers: bool) -> Iterator[Cluster]
 
         began = time.monotonic()
         etcd = running.enter_context(Etcd(folder))
-        apiserver = start("kube-apiserver", apiserver_flags(port, etcd.url))
+        apiserver = start("kube-apiserver", apiserver_flags(port, etcd.url) | (flags or {}))
         apiserver.wait_until(admin.is_ready)
         started = Cluster(
             folder, admin, guest, kubectl, [etcd, apiserver], time.monotonic() - began
@@ -74,14 +76,26 @@ def cluster(folder: Path, *, crds: bool, controllers: bool) -> Iterator[Cluster]
             kubectl("create -f", ROOT / "openapi/definitions")
             kubectl("wait --for=condition=Established crd --all")
         if controllers:
-            flags = {
+            settings = {
                 "kubeconfig": "kubeconfig",
                 "leader-elect": "false",
                 "secure-port": "0",
                 "controllers": ",".join(f"{name}-controller" for name in CONTROLLERS),
             }
-            started.daemons.append(start("kube-controller-manager", flags))
+            started.daemons.append(start("kube-controller-manager", settings))
         yield started
+
+
+def bare_cluster(folder: Path) -> AbstractContextManager[Cluster]:
+    """kube-apiserver as envtest starts it, which is what `--profile kubernetes` stands for."""
+    flags = {
+        "allow-privileged": "true",
+        "disable-admission-plugins": "ServiceAccount",
+        "service-cluster-ip-range": "10.0.0.0/24",
+        # The aggregator then looks for endpoints, of which there are none, and dials no ClusterIP.
+        "enable-aggregator-routing": "true",
+    }
+    return cluster(folder, crds=False, controllers=False, flags=flags)
 
 
 def apiserver_flags(port: int, etcd_url: str) -> dict[str, str]:

@@ -10,12 +10,13 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .api import NAMESPACES, Api, Json, new_namespace
-from .cluster import cluster
+from .cluster import bare_cluster, cluster
 from .masks import Masks, differences, settle_causes
 
 USER_AGENT = {"User-Agent": "replay/1"}
@@ -164,7 +165,11 @@ def main() -> int:
             api = Api(options.url, options.token)
         else:
             folder = Path(stack.enter_context(TemporaryDirectory()))
-            api = stack.enter_context(cluster(folder, crds=True, controllers=True)).admin
+            is_bare = {file.resolve().parent.name == "kubernetes" for file in files}
+            if len(is_bare) > 1:
+                parser.error("the folder kubernetes needs another server than the others")
+            real = bare_cluster if is_bare.pop() else partial(cluster, crds=True, controllers=True)
+            api = stack.enter_context(real(folder)).admin
         if options.command == "record":
             print(f"{sum(record(api, file) for file in files)} cases recorded")
             return 0

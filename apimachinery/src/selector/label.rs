@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::fmt;
 
 use super::StructuredSelector;
 use crate::{go, validation};
@@ -22,6 +23,7 @@ struct Requirement {
 enum Test {
     Exists,
     Absent,
+    Equal(String),
     In(BTreeSet<String>),
     NotIn(BTreeSet<String>),
     Compare(Ordering, i64),
@@ -63,6 +65,7 @@ impl LabelSelector {
         self.requirements.iter().all(|Requirement { key, test }| match (test, label(key)) {
             (Test::Exists, value) => value.is_some(),
             (Test::Absent, value) => value.is_none(),
+            (Test::Equal(wanted), value) => value == Some(wanted),
             (Test::In(values), value) => value.is_some_and(|value| values.contains(value)),
             (Test::NotIn(values), value) => value.is_none_or(|value| !values.contains(value)),
             (Test::Compare(ordering, bound), value) => value
@@ -78,8 +81,10 @@ impl TryFrom<&StructuredSelector> for LabelSelector {
 
     fn try_from(selector: &StructuredSelector) -> Result<Self, String> {
         let equalities = selector.match_labels.iter();
-        let equalities =
-            equalities.map(|(key, value)| structured(key, "In", std::slice::from_ref(value)));
+        let equalities = equalities.map(|(key, value)| {
+            let checked = structured(key, "In", std::slice::from_ref(value))?;
+            Ok(Requirement { test: Test::Equal(value.clone()), ..checked })
+        });
         let expressions = selector.match_expressions.iter();
         let expressions =
             expressions.map(|each| structured(&each.key, &each.operator, &each.values));
@@ -110,6 +115,27 @@ fn structured(key: &str, operator: &str, values: &[String]) -> Result<Requiremen
         Ok(Requirement { key: key.into(), test })
     } else {
         Err(go::aggregate(&faults))
+    }
+}
+
+impl fmt::Display for LabelSelector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |values: &BTreeSet<String>| Vec::from_iter(values.iter().cloned()).join(",");
+        let mut sorted = Vec::from_iter(&self.requirements);
+        sorted.sort_by_key(|requirement| &requirement.key);
+        for (index, Requirement { key, test }) in sorted.into_iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { "," })?;
+            match test {
+                Test::Exists => write!(f, "{key}"),
+                Test::Absent => write!(f, "!{key}"),
+                Test::Equal(value) => write!(f, "{key}={value}"),
+                Test::In(values) => write!(f, "{key} in ({})", list(values)),
+                Test::NotIn(values) => write!(f, "{key} notin ({})", list(values)),
+                Test::Compare(Ordering::Less, bound) => write!(f, "{key}<{bound}"),
+                Test::Compare(_, bound) => write!(f, "{key}>{bound}"),
+            }?;
+        }
+        Ok(())
     }
 }
 
@@ -202,7 +228,7 @@ fn value_fault(key: &str, index: usize, value: &str) -> Option<String> {
     invalid(format_args!("values[{index}][{key}]"), value, &validation::label_value(value))
 }
 
-fn invalid(field: impl std::fmt::Display, value: &str, reasons: &[String]) -> Option<String> {
+fn invalid(field: impl fmt::Display, value: &str, reasons: &[String]) -> Option<String> {
     (!reasons.is_empty())
         .then(|| format!("{field}: Invalid value: {}: {}", go::quote(value), reasons.join("; ")))
 }

@@ -18,6 +18,7 @@ pub use self::columns::{PrinterColumn, PrinterColumns};
 pub use self::definition::CustomResources;
 use super::scale::ScalePaths;
 use crate::catalog::{Column, Request, Strategy, VersionSchema};
+use crate::kinds::common::{metadata, supports_label};
 
 /// One version of a custom kind.
 struct Custom {
@@ -120,7 +121,7 @@ impl Strategy for Custom {
     fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
         let known: HashSet<_> = old.into_iter().flat_map(Object::finalizers).collect();
         let mut added = new.finalizers();
-        added.retain(|name| !super::is_qualified_finalizer(name) && !known.contains(name));
+        added.retain(|name| !metadata::is_qualified_finalizer(name) && !known.contains(name));
         let advice = "prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers";
         added.iter().map(|name| format!("metadata.finalizers: {name:?}: {advice}")).collect()
     }
@@ -129,7 +130,7 @@ impl Strategy for Custom {
         let supported = label == "metadata.name"
             || (label == "metadata.namespace" && self.namespaced)
             || self.selectable_fields.iter().any(|field| field == label);
-        super::supports_label(label, supported)
+        if supported { Ok(()) } else { supports_label(label, &[]) }
     }
 
     fn columns(&self) -> Vec<Column> {

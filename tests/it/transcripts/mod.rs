@@ -36,13 +36,18 @@ async fn kinds() {
 }
 
 #[tokio::test]
+async fn kubernetes() {
+    check("kubernetes", &["--profile", "kubernetes"]).await;
+}
+
+#[tokio::test]
 async fn operator() {
     check("operator", &[]).await;
 }
 
 #[test]
 fn every_folder_has_a_test() {
-    assert_eq!(folders(), ["api", "cluster", "crds", "kinds", "operator"]);
+    assert_eq!(folders(), ["api", "cluster", "crds", "kinds", "kubernetes", "operator"]);
 }
 
 async fn check(folder: &str, flags: &[&str]) {

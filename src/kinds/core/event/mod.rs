@@ -11,6 +11,7 @@ use apimachinery::{Object, time};
 use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy, Version, value_at_label};
+use crate::kinds::common::supports_label;
 use crate::registry::Kind;
 
 const NEWER_API: &str = "events.k8s.io/v1";
@@ -113,7 +114,7 @@ impl Strategy for Event {
         let supported = matches!(label, "metadata.name" | "metadata.namespace" | "reason" | "type")
             || own.contains(&label)
             || label.strip_prefix(reference).is_some_and(|field| REFERENCE_FIELDS.contains(&field));
-        super::supports_label(label, supported)
+        if supported { Ok(()) } else { supports_label(label, &[]) }
     }
 
     fn field_value(&self, object: &Value, label: &str) -> String {

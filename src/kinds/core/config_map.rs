@@ -7,8 +7,8 @@ use apimachinery::validation::dns1123_subdomain;
 use serde_json::Value;
 
 use super::payload::{self, entries};
-use super::{validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
+use crate::kinds::common::metadata;
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
@@ -23,7 +23,7 @@ impl Strategy for ConfigMap {
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
+        let mut errors = metadata::errors(object, true, dns1123_subdomain);
         let mut bytes = 0;
         for (key, text) in entries(object, "data") {
             errors.extend(payload::key_errors("data", key));
@@ -42,7 +42,7 @@ impl Strategy for ConfigMap {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata_update(new, old);
+        let mut errors = metadata::update_errors(new, old);
         errors.extend(payload::immutability_errors(new, old, &["data", "binaryData"]));
         errors.extend(self.validate(new));
         errors

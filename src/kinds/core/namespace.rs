@@ -4,10 +4,12 @@ use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::{dns1123_label, qualified_name};
 use apimachinery::{ApiError, Object, Subresource};
+use openapi::view::core_v1;
+use openapi::view::prelude::{Struct, Text, View};
 use serde_json::{Value, json};
 
-use super::{validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::{Column, Request, Resource, Strategy, Target, age_cell};
+use crate::kinds::common::{metadata, supports_label};
 use crate::registry::{Kind, Registry};
 
 /// Where namespaces are stored.
@@ -80,17 +82,22 @@ impl Strategy for Namespace {
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata(object, false, dns1123_label);
-        errors.extend(finalizer_errors(object, |_| "spec.finalizers".into()));
+        let mut errors = metadata::errors(object, false, dns1123_label);
+        let finalizers = core_v1::Namespace::of(object).spec().finalizers();
+        errors.extend(
+            finalizers.iter().flat_map(|name| finalizer_errors(name.at(finalizers.trail()))),
+        );
         errors
     }
 
     fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata_update(new, old);
+        let mut errors = metadata::update_errors(new, old);
         match request.subresource() {
             None => errors.splice(0..0, self.validate(new)).for_each(drop),
             Some(Subresource::Status) => errors.extend(phase_error(new)),
-            Some(_) => errors.extend(finalizer_errors(new, |at| format!("spec.finalizers[{at}]"))),
+            Some(_) => errors.extend(
+                core_v1::Namespace::of(new).spec().finalizers().iter().flat_map(finalizer_errors),
+            ),
         }
         errors
     }
@@ -105,7 +112,7 @@ impl Strategy for Namespace {
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {
-        super::supports_label(label, matches!(label, "metadata.name" | "status.phase"))
+        supports_label(label, &["metadata.name", "status.phase"])
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -117,14 +124,8 @@ impl Strategy for Namespace {
     }
 }
 
-fn finalizer_errors(namespace: &Value, field: impl Fn(usize) -> String) -> Vec<FieldError> {
-    let mut errors = Vec::new();
-    for (index, name) in namespace.strings(FINALIZERS).into_iter().enumerate() {
-        let faults = qualified_name(name).into_iter();
-        errors.extend(faults.map(|fault| FieldError::invalid(field(index), name, fault)));
-        errors.extend(super::unqualified_finalizer(name, || field(index)));
-    }
-    errors
+fn finalizer_errors(name: Text<'_>) -> impl Iterator<Item = FieldError> + use<> {
+    name.check(qualified_name).into_iter().chain(metadata::unqualified_finalizer(name))
 }
 
 fn phase_error(namespace: &Value) -> Option<FieldError> {

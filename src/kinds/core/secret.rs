@@ -9,8 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::payload::{self, entries};
-use super::{validate_core_metadata, validate_core_metadata_update};
 use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
+use crate::kinds::common::{metadata, supports_label};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
@@ -37,7 +37,7 @@ impl Strategy for Secret {
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata(object, true, dns1123_subdomain);
+        let mut errors = metadata::errors(object, true, dns1123_subdomain);
         let mut bytes = 0;
         for (key, base64) in entries(object, "data") {
             errors.extend(payload::key_errors("data", key));
@@ -49,7 +49,7 @@ impl Strategy for Secret {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        let mut errors = validate_core_metadata_update(new, old);
+        let mut errors = metadata::update_errors(new, old);
         if new["type"] != old["type"] {
             errors.push(FieldError::invalid("type", new["type"].clone(), "field is immutable"));
         }
@@ -68,10 +68,7 @@ impl Strategy for Secret {
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {
-        super::supports_label(
-            label,
-            matches!(label, "metadata.name" | "metadata.namespace" | "type"),
-        )
+        supports_label(label, &["metadata.name", "metadata.namespace", "type"])
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -5,7 +5,7 @@ use apimachinery::field::FieldError;
 use apimachinery::validation::{dns1123_label, dns1123_subdomain, qualified_name};
 use serde_json::Value;
 
-use crate::kinds::{validate_core_metadata, validate_core_metadata_update};
+use crate::kinds::common::metadata;
 
 pub fn in_both_apis(event: &Value) -> Vec<FieldError> {
     let mut errors = Vec::new();
@@ -54,7 +54,7 @@ fn new_style_errors(event: &Value) -> Vec<FieldError> {
 
 /// What `events.k8s.io/v1` also asks of a new Event.
 pub fn strict_create(event: &Value) -> Vec<FieldError> {
-    let mut errors = validate_core_metadata(event, true, dns1123_subdomain);
+    let mut errors = metadata::errors(event, true, dns1123_subdomain);
     errors.extend(series_errors(&event["series"]));
     if event["eventTime"].is_null() {
         errors.push(FieldError::required("eventTime", ""));
@@ -74,7 +74,7 @@ pub fn strict_create(event: &Value) -> Vec<FieldError> {
 
 /// Through `events.k8s.io/v1`, only the metadata and the series can change.
 pub fn strict_update(new: &Value, old: &Value) -> Vec<FieldError> {
-    let mut errors = validate_core_metadata_update(new, old);
+    let mut errors = metadata::update_errors(new, old);
     if new["series"] != old["series"] {
         errors.extend(series_errors(&new["series"]));
     }

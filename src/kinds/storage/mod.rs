@@ -1,0 +1,7 @@
+//! The group `storage.k8s.io`.
+
+use crate::registry::Kind;
+
+pub fn kinds() -> Vec<Kind> {
+    vec![]
+}
