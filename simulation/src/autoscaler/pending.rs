@@ -1,0 +1,188 @@
+//! Finds the Pods that need a Node that is neither there nor on its way.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::deadlines::Deadlines;
+use super::groups::{Readiness, Survey};
+use crate::cluster::Cluster;
+use crate::config::Part;
+use crate::fit::{Fitter, Hosts, Resident};
+use crate::names::Name;
+use crate::objects::{Node, Pod, Settings, Shape};
+use crate::reasons::WaitCause;
+use crate::table::Id;
+use crate::time::Time;
+
+/// Waiting Pods of one shape, oldest first, each with the time of its creation.
+pub(super) struct Backlog {
+    pub shape: Arc<Shape>,
+    pub pinned: Option<Name>,
+    pub pods: Vec<(Id<Pod>, Time)>,
+    /// Whether the scheduler has just found that they fit no real Node.
+    is_stuck: bool,
+}
+
+pub(super) fn blame(cluster: &mut Cluster, pods: &[(Id<Pod>, Time)], cause: WaitCause) {
+    if !pods.is_empty() {
+        let cause = Arc::new(cause);
+        pods.iter().for_each(|(id, _)| cluster.blame_wait(*id, &cause));
+    }
+}
+
+/// Changes `hosts` into the autoscaler's view: without expendable Pods, with the Nodes to come,
+/// and with the waiting Pods that fit. It returns the others that are old enough to count.
+pub(super) fn place(
+    cluster: &mut Cluster,
+    hosts: &mut Hosts,
+    settings: &Settings,
+    survey: &Survey,
+    draining: Option<Id<Node>>,
+    deadlines: &mut Deadlines,
+) -> Vec<Backlog> {
+    let is_as_scheduled = !remove_expendable(hosts, settings.priority_threshold)
+        && cluster.config.runs(Part::Scheduler);
+    let mut backlogs = gather(cluster, hosts, settings, draining);
+    let real = hosts.end();
+    let causes = add_upcoming(cluster, hosts, survey, !backlogs.is_empty());
+    let on_real_node = Arc::new(WaitCause::Scheduler);
+    let mut cursor = 0;
+    for backlog in &mut backlogs {
+        let slots = if is_as_scheduled && backlog.is_stuck { real } else { 0 }..hosts.end();
+        if !slots.is_empty() {
+            let mut fitter = Fitter::new(hosts, &backlog.shape, backlog.pinned.as_ref());
+            let mut placed = 0;
+            while let Some((id, _)) = backlog.pods.get(placed)
+                && let Some(slot) = fitter.next_fit(hosts, slots.clone(), &mut cursor, |_| true)
+            {
+                fitter.place(hosts, slot, *id);
+                cluster.blame_wait(
+                    *id,
+                    slot.checked_sub(real).map_or(&on_real_node, |index| &causes[index]),
+                );
+                placed += 1;
+            }
+            backlog.pods.drain(..placed);
+        }
+        if backlog.shape.daemon {
+            blame(cluster, &backlog.pods, WaitCause::DaemonSet);
+            backlog.pods.clear();
+        }
+        let delay = settings.new_pod_delay.max(backlog.shape.scale_up_delay);
+        let young: Vec<_> = backlog
+            .pods
+            .extract_if(.., |(_, created)| !deadlines.passed(*created + delay))
+            .collect();
+        if !delay.is_zero() {
+            blame(cluster, &young, WaitCause::ScaleUpDelay);
+        }
+    }
+    backlogs.retain(|backlog| !backlog.pods.is_empty());
+    backlogs
+}
+
+/// Says whether there were any.
+fn remove_expendable(hosts: &mut Hosts, threshold: i32) -> bool {
+    if !hosts.has_priority_below(threshold) {
+        return false;
+    }
+    let residents = hosts
+        .iter()
+        .flat_map(|(slot, host)| host.residents().iter().map(move |resident| (slot, resident)));
+    let expendable = residents.filter(|(_, resident)| resident.shape.priority() < threshold);
+    for (slot, pod) in
+        expendable.filter_map(|(slot, resident)| Some((slot, resident.pod?))).collect::<Vec<_>>()
+    {
+        hosts.remove(slot, pod);
+    }
+    true
+}
+
+/// The Pods that the scheduler has refused, and those that a drain has yet to evict.
+fn gather(
+    cluster: &mut Cluster,
+    hosts: &mut Hosts,
+    settings: &Settings,
+    draining: Option<Id<Node>>,
+) -> Vec<Backlog> {
+    let mut backlogs = Vec::new();
+    for queue in cluster.queues.all.values() {
+        let refused = queue.pods.iter().filter(|(id, _)| !queue.unmarked.contains(id));
+        let pods: Vec<_> = refused.map(|(id, created)| (*id, *created)).collect();
+        let is_stuck =
+            queue.hopes.as_ref().is_some_and(Vec::is_empty) && !queue.shape.waits_for_peers();
+        let backlog =
+            Backlog { shape: queue.shape.clone(), pinned: queue.pinned.clone(), pods, is_stuck };
+        let nominated = queue.nominated.as_ref().and_then(|name| cluster.node_named(name));
+        backlogs.push((nominated.map(|(node, _)| node.slot()), backlog));
+    }
+    if let Some(node) = draining.and_then(|id| cluster.nodes.get(id)) {
+        for (id, pod) in cluster
+            .pods_on(&node.meta.name)
+            .filter(|(_, pod)| pod.is_active() && !pod.shape.belongs_to_node())
+        {
+            let pods = vec![(id, pod.meta.created())];
+            backlogs.push((
+                None,
+                Backlog {
+                    shape: pod.shape.clone(),
+                    pinned: pod.pinned.clone(),
+                    pods,
+                    is_stuck: false,
+                },
+            ));
+        }
+    }
+    // Upstream takes Pods of one priority in no fixed order. The largest first wastes least.
+    backlogs.sort_by_key(|(_, Backlog { shape, pods, .. })| {
+        (
+            Reverse((
+                shape.priority(),
+                shape.requests.gpus,
+                shape.requests.cpu,
+                shape.requests.memory,
+            )),
+            pods.first().map(|(id, _)| *id),
+        )
+    });
+    let needy = backlogs.into_iter().filter_map(|(nominated, backlog)| {
+        if backlog.shape.priority() < settings.priority_threshold {
+            blame(cluster, &backlog.pods, WaitCause::Expendable);
+        } else if let Some(slot) = nominated {
+            backlog.pods.iter().for_each(|(id, _)| {
+                hosts.add(slot, Resident { pod: Some(*id), shape: backlog.shape.clone() })
+            });
+            blame(cluster, &backlog.pods, WaitCause::Scheduler);
+        } else if !backlog.pods.is_empty() {
+            return Some(backlog);
+        }
+        None
+    });
+    needy.collect()
+}
+
+/// Puts each group's upcoming Nodes in the place of those that haven't started, and returns what
+/// a Pod on each waits for. They are added only if some Pod waits.
+fn add_upcoming(
+    cluster: &Cluster,
+    hosts: &mut Hosts,
+    survey: &Survey,
+    are_needed: bool,
+) -> Vec<Arc<WaitCause>> {
+    let mut causes = Vec::new();
+    for group in survey.groups.iter().filter(|group| group.upcoming() > 0) {
+        group
+            .nodes
+            .iter()
+            .filter(|(_, state)| *state == Readiness::NotStarted)
+            .for_each(|(id, _)| hosts.take(id.slot()));
+        if let Some(template) = group.template.as_ref().filter(|_| are_needed) {
+            let cause = Arc::new(WaitCause::Provisioning(group.name().clone()));
+            for _ in (0..group.upcoming()).take(cluster.config.max_machines) {
+                hosts.push(&template.host);
+                causes.push(cause.clone());
+            }
+        }
+    }
+    causes
+}
