@@ -7,12 +7,10 @@ use std::process::ExitCode;
 
 use apimachinery::Object;
 use apimachinery::codec::yaml;
-use apimachinery::options::ListOptions;
 use serde_json::Value;
 use storage::Location;
 
 use super::flags::{ProfileFlag, StoreFlags, holds_store};
-use crate::catalog::Target;
 use crate::cluster::Client;
 use crate::server::{Config, Profile};
 use crate::{BoxError, server};
@@ -106,16 +104,7 @@ async fn from_store(
     }
     let registry =
         server::open_registry(&Config { profile, location, ..Config::default() }).await?;
-    let options = ListOptions {
-        resource_version: registry.store().revision().to_string(),
-        exact: Some(true),
-        ..ListOptions::default()
-    };
-    for resource in registry.catalog().stored() {
-        for json in registry.list(&Target::new(resource, "", ""), &options).await?.objects(0) {
-            write(&serde_json::from_slice(&json)?)?;
-        }
-    }
+    registry.for_each_stored(|object| write(&object))?;
     registry.store().close().await;
     Ok(())
 }

@@ -1,14 +1,21 @@
 //! All that a controller can do: read committed objects, and write through the pipeline.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use apimachinery::ApiError;
 use apimachinery::options::DeleteOptions;
 use apimachinery::time::Time;
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use crate::catalog::{Catalog, Resource, Target};
 use crate::registry::{Commit, Entry, Registry, name_in_key};
+
+/// A write takes up to a hundred times its object's size in memory, so few large ones run at once.
+const MAX_PATCHED_BYTES: usize = 512 << 10;
 
 /// Where one object is stored, whatever its kind.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -40,12 +47,24 @@ impl ObjectKey {
 }
 
 /// One controller's way to the objects.
+#[derive(Clone)]
 pub struct Client {
     pub(super) registry: Arc<Registry>,
     pub(super) manager: &'static str,
+    /// A permit for each byte of the objects that are being patched.
+    patching: Arc<Semaphore>,
 }
 
 impl Client {
+    pub(super) fn new(registry: Arc<Registry>, manager: &'static str) -> Self {
+        Self { registry, manager, patching: Semaphore::new(MAX_PATCHED_BYTES).into() }
+    }
+
+    /// The same client, writing as another field manager.
+    pub(super) fn writing_as(&self, manager: &'static str) -> Self {
+        Self { manager, ..self.clone() }
+    }
+
     pub fn now(&self) -> Time {
         self.registry.clock.now()
     }
@@ -71,6 +90,19 @@ impl Client {
         Some((target, object))
     }
 
+    /// `get`, with nothing but the metadata that says who owns the object and what holds it.
+    pub fn get_metadata(&self, key: &ObjectKey) -> Option<(Target, Value)> {
+        #[derive(Deserialize)]
+        struct Outline<'a> {
+            #[serde(borrow)]
+            metadata: BTreeMap<&'a str, &'a RawValue>,
+        }
+        let entry = self.entry(key)?;
+        let Outline { mut metadata } = serde_json::from_slice(entry.item.json()).ok()?;
+        metadata.retain(|field, _| !matches!(*field, "annotations" | "labels" | "managedFields"));
+        Some((self.target(key)?, json!({"metadata": metadata})))
+    }
+
     /// The objects of a resource in one namespace, or in all.
     pub fn keys(&self, resource: &Resource, namespace: &str) -> Vec<ObjectKey> {
         let (snapshot, prefix) = (self.registry.store().snapshot(), resource.prefix_in(namespace));
@@ -90,6 +122,9 @@ impl Client {
     }
 
     pub async fn merge(&self, target: &Target, patch: Value) -> Result<Value, ApiError> {
+        let size =
+            self.registry.store().get(&target.key()).map_or(0, |entry| entry.item.json().len());
+        let _room = self.patching.acquire_many(size.min(MAX_PATCHED_BYTES) as u32).await;
         self.registry.merge(self.manager, target, patch).await
     }
 

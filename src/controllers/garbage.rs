@@ -93,7 +93,7 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     async fn collect(&self, key: &ObjectKey) -> Result<(), ApiError> {
-        let Some((target, object)) = self.client.get(key) else { return Ok(()) };
+        let Some((target, object)) = self.client.get_metadata(key) else { return Ok(()) };
         if !object.is_deleting() {
             return self.judge(key, &target, &object).await;
         }
@@ -216,7 +216,10 @@ impl Pass<'_> {
         let mut index = self.index.lock();
         let Some(family) = index.families.get_mut(owner.uid()) else { return false };
         while let Some(key) = family.may_block.first() {
-            if self.client.get(key).is_some_and(|(_, it)| references(&it).iter().any(blocks_owner))
+            if self
+                .client
+                .get_metadata(key)
+                .is_some_and(|(_, it)| references(&it).iter().any(blocks_owner))
             {
                 return true;
             }
@@ -233,7 +236,7 @@ impl Pass<'_> {
             index.families.get(owner.uid())?.dependents.range::<ObjectKey, _>(rest).next().cloned()
         };
         std::iter::successors(next_key(None), move |last| next_key(Some(last)))
-            .filter_map(|key| self.client.get(&key))
+            .filter_map(|key| self.client.get_metadata(&key))
     }
 
     /// Sets one field of the metadata, unless the object has changed since it was read.

@@ -57,7 +57,7 @@ impl Leftovers {
             self.resources.subtract(&resource);
             finalizers.iter().for_each(|finalizer| self.finalizers.subtract(finalizer));
         }
-        let Some((target, object)) = client.get(&key) else { return };
+        let Some((target, object)) = client.get_metadata(&key) else { return };
         let resource = format!("{}.{}", target.resource.plural, target.resource.group);
         let finalizers: Vec<_> = object.finalizers().into_iter().map(String::from).collect();
         self.resources.add(&resource);

@@ -93,7 +93,7 @@ impl Recorder {
         event: Value,
         repeat: impl Fn(&Value) -> Value,
     ) -> Result<(), apimachinery::ApiError> {
-        let client = Client { registry: client.registry.clone(), manager: self.component };
+        let client = client.writing_as(self.component);
         let key = ObjectKey::new(EVENTS, event.namespace(), event.name());
         match (client.get(&key), client.target(&key)) {
             (Some((target, first)), _) => client.merge(&target, repeat(&first)).await.map(drop),

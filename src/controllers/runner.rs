@@ -42,7 +42,7 @@ impl Controllers {
     pub fn add<C: Controller>(&mut self, make: impl Fn() -> C + Send + Sync + 'static) {
         let registry = self.registry.clone();
         self.makers.push(Box::new(move || {
-            let client = Client { registry: registry.clone(), manager: C::MANAGER };
+            let client = Client::new(registry.clone(), C::MANAGER);
             Box::new(Worker { controller: make(), client, queue: Mutex::new(Queue::new()) })
         }));
     }

@@ -126,6 +126,18 @@ impl Selection {
 }
 
 impl Registry {
+    /// Visits every object of one moment. Unlike a list, this never calls a conversion webhook.
+    pub fn for_each_stored<E>(
+        &self,
+        mut visit: impl FnMut(serde_json::Value) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let snapshot = self.store.snapshot();
+        self.catalog().stored().try_for_each(|resource| {
+            let mut entries = snapshot.scan(&resource.storage.prefix, None);
+            entries.try_for_each(|entry| visit(stored::value(resource, &entry.item)))
+        })
+    }
+
     pub async fn list(&self, target: &Target, options: &ListOptions) -> Result<Page, ApiError> {
         let selection = Selection::new(target, options)?;
         let (snapshot, after) = self.starting_point(options).await?;

@@ -1,6 +1,7 @@
 //! CustomResourceDefinitions.
 
 mod bundled;
+mod conversion;
 mod lifecycle;
 
 use serde_json::{Value, json};

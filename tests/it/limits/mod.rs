@@ -4,3 +4,4 @@ mod http2;
 mod sizes;
 mod slow_clients;
 mod stalled_readers;
+mod time;

@@ -225,3 +225,65 @@ async fn no_operator_switches_off_every_rule_but_the_schemas() {
     client.post(POOLS, &gcp_pool("a", json!({"diskSizeGb": -1}))).await.expect(201);
     client.patch(&format!("{POOLS}/a"), &json!({"spec": {"spot": true}})).await.expect(200);
 }
+
+const MACHINE_SETS: &str = "/apis/machine.openshift.io/v1beta1/namespaces/default/machinesets";
+const MISMATCH: &str = "`selector` does not match template `labels`";
+
+fn machine_set(selector: Value, labels: Value) -> Value {
+    let spec = json!({"selector": selector, "template": {"metadata": {"labels": labels}}});
+    let api_version = "machine.openshift.io/v1beta1";
+    json!({"apiVersion": api_version, "kind": "MachineSet", "metadata": {"name": "a"}, "spec": spec})
+}
+
+#[tokio::test]
+async fn a_machine_sets_selector_matches_its_template_and_never_changes() {
+    let (_fixture, client) = start();
+    let (labels, path) = (json!({"pool": "a"}), format!("{MACHINE_SETS}/a"));
+    let expression =
+        |operator| json!({"matchExpressions": [{"key": "pool", "operator": operator}]});
+    let field = "spec.template.metadata.labels: Invalid value";
+    for (selector, labels, expected) in [
+        (
+            json!({"matchLabels": labels}),
+            json!({"pool": "b"}),
+            format!(r#"{field}: {{"pool":"b"}}: {MISMATCH}"#),
+        ),
+        (expression("Exists"), Value::Null, format!("{field}: null: {MISMATCH}")),
+        (expression("DoesNotExist"), Value::Null, String::new()),
+    ] {
+        let reply = client
+            .post(&format!("{MACHINE_SETS}?dryRun=All"), &machine_set(selector, labels))
+            .await;
+        assert_eq!(objection(&reply), expected);
+    }
+    let reply = client.post(MACHINE_SETS, &machine_set(expression("Like"), Value::Null)).await;
+    assert!(objection(&reply).ends_with(r#""Like" is not a valid label selector operator"#));
+
+    client
+        .post(MACHINE_SETS, &machine_set(json!({"matchLabels": labels}), labels))
+        .await
+        .expect(201);
+    let status = client.patch(&path, &json!({"spec": {"selector": null}})).await.expect(403);
+    let message = r#"admission webhook "validation.machineset.machine.openshift.io" denied the request: spec.selector: Forbidden: selector is immutable"#;
+    assert_eq!(status["message"], message);
+    let relabel = json!({"spec": {"template": {"metadata": {"labels": {"pool": "b"}}}}});
+    assert!(objection(&client.patch(&path, &relabel).await).ends_with(MISMATCH));
+}
+
+#[tokio::test]
+async fn a_machine_set_that_was_stored_with_a_mismatch_stays_usable() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let directory = folder.path().join("data").display().to_string();
+    let stored = machine_set(json!({"matchLabels": {"pool": "a"}}), json!({"pool": "b"}));
+    let stored = merged(stored, json!({"metadata": {"uid": "1"}})).to_string();
+    let import =
+        crate::support::run(&["import", "-", "--data-dir", &directory], stored.as_bytes()).await;
+    assert!(import.status.success(), "{import:?}");
+
+    let server = Process::start(&["--data-dir", &directory]).await;
+    let (client, path) = (&server.client, format!("{MACHINE_SETS}/a"));
+    client.patch(&path, &json!({"spec": {"replicas": 2}})).await.expect(200);
+    client.patch(&format!("{path}/scale"), &json!({"spec": {"replicas": 3}})).await.expect(200);
+    client.patch(&path, &json!({"metadata": {"annotations": {"a": "b"}}})).await.expect(200);
+    client.delete(&path).await.expect(200);
+}

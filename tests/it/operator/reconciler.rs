@@ -307,3 +307,46 @@ async fn a_restart_catches_up_with_what_happened_while_it_was_off() {
         "MachineAutoscaler validation error: max replicas must be greater than or equal to min";
     eventually("it warns", async || (scene.warnings().await == [why]).then_some(())).await;
 }
+
+#[tokio::test]
+async fn events_name_their_action_and_target_and_warn_of_unlabelled_gpus() {
+    const GPUS: &str = "machine.openshift.io/GPU";
+    let scene = Scene::start();
+    let event = async |reason: &str| {
+        let path = format!("/api/v1/namespaces/{HOME}/events?fieldSelector=reason={reason}");
+        let events = scene.client.get(&path).await.expect(200);
+        assert_eq!(items(&events).len(), 1, "{events}");
+        events["items"][0].clone()
+    };
+    let aimed_at = |name| merged(autoscaler(name), aim(json!({"name": name})));
+    scene.create(&[&aimed_at("gpu")]).await;
+    let missing = event("FailedGetTarget").await;
+    let reference =
+        json!({"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineSet", "name": "gpu"});
+    assert_eq!((&missing["action"], &missing["related"]), (&json!("GetTarget"), &reference));
+
+    let with_gpus = |name, count| {
+        merged(machine_set(name), json!({"metadata": {"annotations": {GPUS: count}}}))
+    };
+    scene.create(&[&with_gpus("gpu", "1")]).await;
+    let updated = event("SuccessfulUpdate").await;
+    assert_eq!(updated["action"], "UpdateTarget");
+    assert_eq!(updated["related"]["uid"], scene.get(&machine_set("gpu")).await["metadata"]["uid"]);
+
+    let labels = json!({"metadata": {"labels": {"cluster-api/accelerator": "t4"}}});
+    let labelled =
+        merged(with_gpus("labelled", "1"), json!({"spec": {"template": {"spec": labels}}}));
+    scene
+        .create(&[&labelled, &aimed_at("labelled"), &with_gpus("none", "0"), &aimed_at("none")])
+        .await;
+    let warning = event("InvalidOrMissingGPUAcceleratorLabel").await;
+    assert_eq!(
+        [&warning["involvedObject"]["kind"], &warning["action"]],
+        ["MachineSet", "ValidateGPUAcceleratorLabel"]
+    );
+    let message = warning["message"].as_str().unwrap();
+    assert!(
+        message.starts_with("GPU accelerator label not found on MachineSet gpu. "),
+        "{message}"
+    );
+}
