@@ -163,6 +163,12 @@ impl Quantity {
         self.scaled(-3)
     }
 
+    /// The amount in whole thousandths, rounded away from zero.
+    pub fn rounded_to_milli(self) -> Self {
+        let Some(unit) = power_of_ten(-3 - self.exponent) else { return self };
+        Self { digits: self.digits / unit + (self.digits % unit).signum(), exponent: -3, ..self }
+    }
+
     fn scaled(self, exponent: i64) -> i64 {
         let factor = power_of_ten((self.exponent - exponent).abs()).unwrap_or(i128::MAX);
         let scaled = match exponent <= self.exponent {

@@ -1,16 +1,48 @@
 //! Kubernetes' own admission plugins, a file each. A profile lists those that it runs.
 
 mod built_in_groups;
+mod claim_resize;
+mod default_class;
 mod definition_lifecycle;
 mod namespace_lifecycle;
+mod storage_protection;
+mod taint_nodes;
 
 use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
 pub use self::built_in_groups::BuiltInGroups;
+pub use self::claim_resize::PersistentVolumeClaimResize;
+pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
 pub use self::definition_lifecycle::DefinitionLifecycle;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
-use crate::registry::Attributes;
+pub use self::storage_protection::StorageObjectInUseProtection;
+pub use self::taint_nodes::TaintNodesByCondition;
+use crate::registry::{Attributes, Operation, parse};
+
+const CLAIMS: &str = "core/persistentvolumeclaims/";
+
+/// Whether the request is for an object that is stored under `prefix`, and for no subresource.
+fn is_about(attributes: &Attributes, prefix: &str) -> bool {
+    let target = &attributes.request.target;
+    target.subresource.is_none() && target.resource.storage.prefix == prefix
+}
+
+fn creates(attributes: &Attributes, prefix: &str) -> bool {
+    attributes.operation == Operation::Create && is_about(attributes, prefix)
+}
+
+/// The object of a create that is being mutated, unless it is restored as it was in a cluster.
+/// Only such an object has a uid yet.
+fn unless_exported(new: Option<&mut Value>) -> Option<&mut Value> {
+    new.filter(|new| new.uid().is_empty())
+}
+
+/// The objects under `prefix`, in the order of their names.
+fn stored(attributes: &Attributes, prefix: &str) -> Vec<Value> {
+    let snapshot = attributes.registry.store().snapshot();
+    snapshot.scan(prefix, None).map(|entry| parse(entry.item.json())).collect()
+}
 
 /// A plugin's refusal, which names the object as well as it can.
 fn forbidden(

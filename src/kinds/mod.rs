@@ -12,13 +12,13 @@ pub mod core;
 pub mod custom;
 pub mod definition;
 mod discovery;
-mod networking;
+pub mod networking;
 mod node;
 mod policy;
 mod review;
 mod scale;
 mod scheduling;
-mod storage;
+pub mod storage;
 
 pub use self::core::namespace;
 use crate::registry::Kind;

@@ -1,11 +1,12 @@
 //! The formats for hosts and addresses.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::Ipv6Addr;
 
 use super::{is_hex, is_match};
+use crate::go::{Cidr, parse_ip};
 
 pub(super) fn is_ipv4(text: &str) -> bool {
-    text.contains('.') && lenient_ip(text).is_some()
+    text.contains('.') && parse_ip(text).is_some()
 }
 
 pub(super) fn is_ipv6(text: &str) -> bool {
@@ -13,22 +14,7 @@ pub(super) fn is_ipv6(text: &str) -> bool {
 }
 
 pub(super) fn is_cidr(text: &str) -> bool {
-    let Some((address, bits)) = text.split_once('/') else { return false };
-    let bits = bits.parse::<u8>().ok().filter(|_| !bits.starts_with('+'));
-    lenient_ip(address)
-        .zip(bits)
-        .is_some_and(|(ip, bits)| bits <= if ip.is_ipv4() { 32 } else { 128 })
-}
-
-/// An address whose numbers may have leading zeros.
-fn lenient_ip(text: &str) -> Option<IpAddr> {
-    let without_zeros = text.split_inclusive(['.', ':']).map(|mut part| {
-        while matches!(part.as_bytes(), [b'0', next, ..] if next.is_ascii_hexdigit()) {
-            part = &part[1..];
-        }
-        part
-    });
-    without_zeros.collect::<String>().parse().ok()
+    Cidr::parse(text).is_some()
 }
 
 pub(super) fn is_mac(text: &str) -> bool {

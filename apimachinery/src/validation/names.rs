@@ -13,6 +13,10 @@ const DNS1123_SUBDOMAIN: &str = "a lowercase RFC 1123 subdomain must consist of 
     alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character \
     (e.g. 'example.com', regex used for validation is \
     '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
+const WILDCARD_SUBDOMAIN: &str = "a wildcard DNS-1123 subdomain must start with '*.', followed by \
+    a valid DNS subdomain, which must consist of lower case alphanumeric characters, '-' or '.' \
+    and end with an alphanumeric character (e.g. '*.example.com', regex used for validation is \
+    '\\*\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
 const DNS1035_LABEL: &str = "a DNS-1035 label must consist of lower case alphanumeric characters \
     or '-', start with an alphabetic character, and end with an alphanumeric character (e.g. \
     'my-name',  or 'abc-123', regex used for validation is '[a-z]([-a-z0-9]*[a-z0-9])?')";
@@ -36,6 +40,28 @@ pub fn dns1123_label(name: &str) -> Vec<String> {
 /// A host name, as most objects are called.
 pub fn dns1123_subdomain(name: &str) -> Vec<String> {
     faults(name, SUBDOMAIN_MAX, (!is_subdomain(name)).then_some(DNS1123_SUBDOMAIN))
+}
+
+/// A host name after `*.`.
+pub fn wildcard_subdomain(name: &str) -> Vec<String> {
+    let valid = name.strip_prefix("*.").is_some_and(is_subdomain);
+    faults(name, SUBDOMAIN_MAX, (!valid).then_some(WILDCARD_SUBDOMAIN))
+}
+
+/// The name of a port, as IANA has it.
+pub fn port_name(name: &str) -> Vec<String> {
+    let is_allowed = |b: u8| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    let rules = [
+        (name.len() > 15, "must be no more than 15 characters"),
+        (
+            name.is_empty() || !name.bytes().all(is_allowed),
+            "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)",
+        ),
+        (!name.bytes().any(|b| b.is_ascii_lowercase()), "must contain at least one letter (a-z)"),
+        (name.contains("--"), "must not contain consecutive hyphens"),
+        (name.starts_with('-') || name.ends_with('-'), "must not begin or end with a hyphen"),
+    ];
+    rules.into_iter().filter(|(is_broken, _)| *is_broken).map(|(_, why)| why.into()).collect()
 }
 
 /// One part of a host name that starts with a letter.

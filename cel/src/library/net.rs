@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use crate::meter::NO_OVERLOAD;
 use crate::value::Value;
 use crate::value::Value::{Ip, Str};
-use crate::value::net::{Cidr, parse_ip};
+use crate::value::net::{parse_cidr, parse_ip};
 
 overloads! { meter;
     "ip(string) IP", [Str(text)] => { meter.scan(text.len())?; Ip(parse_ip(text)?) };
@@ -27,13 +27,12 @@ overloads! { meter;
         !(address.is_unspecified() || address.is_loopback() || address.is_multicast()
             || is_link_local(*address) || *address == Ipv4Addr::BROADCAST);
 
-    "cidr(string) CIDR", [Str(text)] => { meter.scan(text.len())?; Value::Cidr(Cidr::read(text)?) };
+    "cidr(string) CIDR", [Str(text)] => { meter.scan(text.len())?; Value::Cidr(parse_cidr(text)?) };
     "isCIDR(string) bool", [Str(text)] =>
-        meter.scan(text.len()).map(|()| Cidr::read(text).is_ok())?;
+        meter.scan(text.len()).map(|()| parse_cidr(text).is_ok())?;
     "CIDR::ip() IP", [Value::Cidr(range)] => Ip(range.address);
     "CIDR::prefixLength() int", [Value::Cidr(range)] => i64::from(range.bits);
-    "CIDR::masked() CIDR", [Value::Cidr(range)] =>
-        Value::Cidr(Cidr { address: range.mask(range.address), ..*range });
+    "CIDR::masked() CIDR", [Value::Cidr(range)] => Value::Cidr(range.masked());
     "CIDR::containsIP(IP) bool", [Value::Cidr(range), Ip(address)] => range.contains(*address);
     "CIDR::containsIP(string) bool", [Value::Cidr(range), Str(text)] => {
         meter.charge(1 + text.len().div_ceil(10))?;
@@ -43,7 +42,7 @@ overloads! { meter;
         range.covers(*other);
     "CIDR::containsCIDR(string) bool", [Value::Cidr(range), Str(text)] => {
         meter.scan(text.len())?;
-        range.covers(Cidr::read(text)?)
+        range.covers(parse_cidr(text)?)
     };
 }
 

@@ -14,12 +14,12 @@ use std::net::IpAddr;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use apimachinery::go::Cidr;
 use apimachinery::{Quantity, go};
 use serde_json::Value as Json;
 
 pub use self::collections::{Entries, List, Map};
 pub use self::compare::{Key, contains, equal, order, same};
-use self::net::Cidr;
 pub use self::semver::Semver;
 use self::time::Timestamp;
 pub use self::url::Url;

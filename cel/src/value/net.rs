@@ -1,63 +1,32 @@
 //! IP addresses and CIDR ranges, read as Go reads them.
 
-use std::fmt;
-use std::net::IpAddr::{self, V4, V6};
+use std::net::IpAddr::{self, V6};
 use std::net::Ipv4Addr;
 
-use apimachinery::go::quote;
+use apimachinery::go::{Cidr, quote};
 
 const CIDR_FAILURE: &str = "network address parse error during conversion from string";
 
-/// An address with the length of its prefix. Bits beyond the prefix may be set.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Cidr {
-    pub address: IpAddr,
-    pub bits: u32,
+pub fn parse_cidr(text: &str) -> Result<Cidr, String> {
+    let range = parse_prefix(text).map_err(|why| {
+        format!("{CIDR_FAILURE}: {CIDR_FAILURE}: netip.ParsePrefix({}): {why}", quote(text))
+    })?;
+    refuse_mapped(range.address, text).map_err(|why| format!("{CIDR_FAILURE}: {why}"))?;
+    Ok(range)
 }
 
-impl Cidr {
-    pub fn read(text: &str) -> Result<Self, String> {
-        let range = Self::parse(text).map_err(|why| {
-            format!("{CIDR_FAILURE}: {CIDR_FAILURE}: netip.ParsePrefix({}): {why}", quote(text))
-        })?;
-        refuse_mapped(range.address, text).map_err(|why| format!("{CIDR_FAILURE}: {why}"))?;
-        Ok(range)
+fn parse_prefix(text: &str) -> Result<Cidr, String> {
+    let (address, length) = text.rsplit_once('/').ok_or("no '/'")?;
+    let (address, zoned) = parse_address(address)?;
+    if zoned {
+        return Err("IPv6 zones cannot be present in a prefix".into());
     }
-
-    fn parse(text: &str) -> Result<Self, String> {
-        let (address, length) = text.rsplit_once('/').ok_or("no '/'")?;
-        let (address, zoned) = parse_address(address)?;
-        if zoned {
-            return Err("IPv6 zones cannot be present in a prefix".into());
-        }
-        let plain = length.len() == 1 || length.starts_with(|c| matches!(c, '1'..='9'));
-        let bits = length.parse::<i64>().ok().filter(|_| plain);
-        let bits = bits.ok_or_else(|| format!("bad bits after slash: {}", quote(length)))?;
-        let most = if address.is_ipv4() { 32 } else { 128 };
-        let bits = u32::try_from(bits).ok().filter(|bits| *bits <= most);
-        Ok(Self { address, bits: bits.ok_or("prefix length out of range")? })
-    }
-
-    pub fn mask(self, address: IpAddr) -> IpAddr {
-        match address {
-            V4(v4) => V4((v4.to_bits() & !u32::MAX.unbounded_shr(self.bits)).into()),
-            V6(v6) => V6((v6.to_bits() & !u128::MAX.unbounded_shr(self.bits)).into()),
-        }
-    }
-
-    pub fn contains(self, address: IpAddr) -> bool {
-        self.mask(address) == self.mask(self.address)
-    }
-
-    pub fn covers(self, other: Self) -> bool {
-        self.bits <= other.bits && self.contains(other.address)
-    }
-}
-
-impl fmt::Display for Cidr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.address, self.bits)
-    }
+    let plain = length.len() == 1 || length.starts_with(|c| matches!(c, '1'..='9'));
+    let bits = length.parse::<i64>().ok().filter(|_| plain);
+    let bits = bits.ok_or_else(|| format!("bad bits after slash: {}", quote(length)))?;
+    let most = if address.is_ipv4() { 32 } else { 128 };
+    let bits = u32::try_from(bits).ok().filter(|bits| *bits <= most);
+    Ok(Cidr { address, bits: bits.ok_or("prefix length out of range")? })
 }
 
 pub fn parse_ip(text: &str) -> Result<IpAddr, String> {

@@ -26,3 +26,9 @@ pub fn labels<'a>(labels: Dict<'a, Text<'a>>) -> Value {
 pub fn since(then: Time<'_>, now: time::Time) -> String {
     time::age(then.json().as_str().unwrap_or_default(), now)
 }
+
+/// `a,b,c + 2 more...`, of `count` items.
+pub fn first_three(items: impl IntoIterator<Item = impl ToString>, count: usize) -> String {
+    let more = (count > 3).then(|| format!(" + {} more...", count - 3));
+    joined(items.into_iter().take(3)) + &more.unwrap_or_default()
+}

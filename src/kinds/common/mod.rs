@@ -3,6 +3,7 @@
 
 pub mod cells;
 pub mod conditions;
+pub mod diff;
 pub mod metadata;
 pub mod selector;
 pub mod status;

@@ -1,10 +1,19 @@
 //! The core group.
 
+pub mod addresses;
+pub mod checks;
+pub mod claim;
 mod config_map;
 mod event;
+mod limit_range;
+pub mod load_balancer;
 pub mod namespace;
+pub mod node;
 mod payload;
+mod resource_quota;
+pub mod resources;
 mod secret;
+mod service_account;
 
 use crate::registry::Kind;
 
@@ -21,5 +30,11 @@ pub fn essential() -> Vec<Kind> {
 
 /// The others.
 pub fn kinds() -> Vec<Kind> {
-    vec![]
+    vec![
+        claim::kind(),
+        limit_range::kind(),
+        node::kind(),
+        resource_quota::kind(),
+        service_account::kind(),
+    ]
 }

@@ -1,7 +1,9 @@
 //! The group `discovery.k8s.io`.
 
+mod endpoint_slice;
+
 use crate::registry::Kind;
 
 pub fn kinds() -> Vec<Kind> {
-    vec![]
+    vec![endpoint_slice::kind()]
 }

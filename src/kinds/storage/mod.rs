@@ -1,7 +1,18 @@
 //! The group `storage.k8s.io`.
 
+mod csi_driver;
+mod csi_storage_capacity;
+mod provisioning;
+pub mod storage_class;
+mod volume_attributes_class;
+
 use crate::registry::Kind;
 
 pub fn kinds() -> Vec<Kind> {
-    vec![]
+    vec![
+        csi_driver::kind(),
+        csi_storage_capacity::kind(),
+        storage_class::kind(),
+        volume_attributes_class::kind(),
+    ]
 }
