@@ -1,7 +1,7 @@
 //! Our JSON reader takes all that serde_json takes, and reads back what is written.
 #![no_main]
 
-use autoscaling_apiserver_fuzz::codec::json;
+use apimachinery::codec::json;
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,7 +1,7 @@
 //! Label and field selectors parse or are refused, and those that parse can be matched.
 #![no_main]
 
-use autoscaling_apiserver_fuzz::selector::{FieldSelector, LabelSelector};
+use apimachinery::selector::{FieldSelector, LabelSelector};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(selector) = LabelSelector::parse(text) {

@@ -1,7 +1,7 @@
 //! Whatever is read, and any text as a key and a value, is printed so that it reads back the same.
 #![no_main]
 
-use autoscaling_apiserver_fuzz::codec::yaml;
+use apimachinery::codec::yaml;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
