@@ -1,0 +1,1 @@
+"""Records the real server's answers that unit tests compare with."""
