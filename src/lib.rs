@@ -4,14 +4,28 @@
 //!
 //! ```
 //! use autoscaling_apiserver::{Fault, Fixture, Verb};
+//! # use std::io::{Read, Write};
+//! # fn list_machine_sets(url: &str) -> std::io::Result<()> {
+//! #     let address = url.trim_start_matches("http://");
+//! #     let path = "/apis/machine.openshift.io/v1beta1/machinesets";
+//! #     loop {
+//! #         let mut stream = std::net::TcpStream::connect(address)?;
+//! #         write!(stream, "GET {path} HTTP/1.0\r\nHost: {address}\r\n\r\n")?;
+//! #         let mut answer = String::new();
+//! #         stream.read_to_string(&mut answer)?;
+//! #         if !answer.starts_with("HTTP/1.0 429") { return Ok(()) }
+//! #     }
+//! # }
 //!
 //! let server = Fixture::builder().load("examples/manifests").start()?;
-//! server.add_fault(Fault::status(429).verb(Verb::Update).times(1));
+//! server.add_fault(Fault::status(429).verb(Verb::List).times(1));
 //!
-//! // Point the code under test at `server.url()` or `server.kubeconfig()`, and then:
-//! server.settle();
-//! assert!(server.requests().iter().all(|request| request.code < 500));
-//! # Ok::<(), autoscaling_apiserver::Error>(())
+//! // The code under test, which should try again after a 429.
+//! list_machine_sets(server.url())?;
+//!
+//! let codes: Vec<_> = server.requests().iter().map(|request| request.code).collect();
+//! assert_eq!(codes, [429, 200]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod admission;
