@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::meta::ObjectMeta;
 use crate::time::{self, Time};
 
 /// Accessors that never panic, whatever shape the JSON has. What is missing reads as empty.
@@ -47,24 +48,28 @@ pub trait Object {
         self.text(&["kind"])
     }
 
+    fn metadata(&self) -> ObjectMeta<'_> {
+        ObjectMeta::of(self.at(&["metadata"]))
+    }
+
     fn name(&self) -> &str {
-        self.text(&["metadata", "name"])
+        self.metadata().name()
     }
 
     fn namespace(&self) -> &str {
-        self.text(&["metadata", "namespace"])
+        self.metadata().namespace()
     }
 
     fn uid(&self) -> &str {
-        self.text(&["metadata", "uid"])
+        self.metadata().uid()
     }
 
     fn resource_version(&self) -> &str {
-        self.text(&["metadata", "resourceVersion"])
+        self.metadata().resource_version()
     }
 
     fn generation(&self) -> i64 {
-        self.at(&["metadata", "generation"]).as_i64().unwrap_or_default()
+        self.metadata().generation()
     }
 
     fn bump_generation(&mut self) {
@@ -72,15 +77,15 @@ pub trait Object {
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self.at(&["metadata", "annotations", key]).as_str()
+        self.metadata().annotation(key)
     }
 
     fn finalizers(&self) -> Vec<&str> {
-        self.strings(&["metadata", "finalizers"])
+        self.metadata().finalizers().collect()
     }
 
     fn has_finalizer(&self, finalizer: &str) -> bool {
-        self.list(&["metadata", "finalizers"]).iter().any(|each| each == finalizer)
+        self.metadata().finalizers().any(|each| each == finalizer)
     }
 
     /// Adds or removes one finalizer, and leaves the order of the others.
@@ -98,7 +103,7 @@ pub trait Object {
     }
 
     fn is_deleting(&self) -> bool {
-        !self.at(&["metadata", "deletionTimestamp"]).is_null()
+        self.metadata().deletion_timestamp().is_some()
     }
 
     fn condition(&self, r#type: &str) -> Option<&Value> {

@@ -46,11 +46,7 @@ impl Checked {
 
     /// Whether it names `variable` anywhere.
     pub fn mentions(&self, variable: &str) -> bool {
-        fn within(expr: &Expr, variable: &str) -> bool {
-            matches!(&expr.kind, Kind::Name(name) if name == variable)
-                || expr.kind.children().into_iter().any(|child| within(child, variable))
-        }
-        within(&self.tree, variable)
+        self.tree.contains(&|expr| matches!(&expr.kind, Kind::Name(name) if name == variable))
     }
 
     /// The most that Kubernetes expects one run to cost, if every variable is a `subject`.

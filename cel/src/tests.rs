@@ -107,3 +107,16 @@ fn a_pattern_from_the_object_is_paid_for_once() {
     // Compiling it for each name would take five times this budget.
     assert_eq!(shown(program.run(&bindings, &mut Budget::new(15_000))), "true");
 }
+
+#[test]
+fn only_loops_pairings_and_computed_patterns_are_not_linear() {
+    let environment = Environment::default().with("object", Type::Dyn);
+    for (source, is_linear) in [
+        ("!has(object.a) || object.a.matches('^a+$') && object.b in [1, 2]", true),
+        ("object.a.matches(object.b)", false),
+        ("size(object.map(x, x)) > 0", false),
+        ("sets.contains(object.a, object.b)", false),
+    ] {
+        assert_eq!(compile(&environment, source).unwrap().is_linear(), is_linear, "{source}");
+    }
+}

@@ -45,9 +45,15 @@ pub struct CustomSchema {
 pub struct VersionSchema {
     pub api_version: String,
     source: Box<RawValue>,
-    compiled: OnceLock<(Arc<Schema>, Validator)>,
+    compiled: OnceLock<Compiled>,
     hash: OnceLock<String>,
     has_rules: OnceLock<bool>,
+}
+
+struct Compiled {
+    schema: Arc<Schema>,
+    validator: Validator,
+    embeds: bool,
 }
 
 impl VersionSchema {
@@ -65,19 +71,27 @@ impl VersionSchema {
         serde_json::from_str(self.source.get()).unwrap_or_default()
     }
 
-    fn compiled(&self) -> &(Arc<Schema>, Validator) {
+    fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| {
-            let schema = Arc::new(Schema::parse(&self.source()).unwrap_or_else(|error| {
+            let mut schema = Schema::parse(&self.source()).unwrap_or_else(|error| {
                 // Validation lets no such schema in. Should one be stored, prune nothing by it.
                 tracing::error!(api_version = self.api_version, error, "unreadable schema");
                 Schema { preserve_unknown_fields: true, ..Schema::default() }
-            }));
-            (schema.clone(), Validator::new(schema))
+            });
+            schema.coerce_defaults();
+            let embeds = schema.descendants().any(|node| node.embedded_resource);
+            let schema = Arc::new(schema);
+            Compiled { validator: Validator::new(schema.clone()), schema, embeds }
         })
     }
 
     pub fn schema(&self) -> &Schema {
-        &self.compiled().0
+        &self.compiled().schema
+    }
+
+    /// Whether its objects can hold other resources.
+    pub fn embeds(&self) -> bool {
+        self.compiled().embeds
     }
 
     fn coerce(&self, object: &mut Value) -> Result<Vec<String>, String> {
@@ -89,16 +103,24 @@ impl VersionSchema {
             unknown.extend(paths.iter().map(|path| format!("metadata.{path}")));
         }
         unknown.extend(self.schema().prune(object));
-        unknown.extend(self.schema().coerce_embedded(object).map_err(|error| error.to_string())?);
+        if self.embeds() {
+            unknown
+                .extend(self.schema().coerce_embedded(object).map_err(|error| error.to_string())?);
+        }
         Ok(unknown)
     }
 
     pub fn validator(&self) -> &Validator {
-        &self.compiled().1
+        &self.compiled().validator
     }
 
-    /// Whether it has CEL rules. Asking compiles nothing.
-    pub fn has_rules(&self) -> bool {
-        *self.has_rules.get_or_init(|| self.source.get().contains("x-kubernetes-validations"))
+    /// Whether its CEL rules can take long on a small object, or have yet to be compiled. Asking
+    /// compiles nothing.
+    pub fn has_slow_rules(&self) -> bool {
+        let is_quick = self.compiled.get().is_some_and(|it| it.validator.is_known_to_be_quick());
+        !is_quick
+            && *self
+                .has_rules
+                .get_or_init(|| self.source.get().contains("x-kubernetes-validations"))
     }
 }

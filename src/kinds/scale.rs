@@ -6,15 +6,17 @@ use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::{ApiError, Object, Subresource, go};
 use openapi::managed;
+use openapi::view::autoscaling_v1::{self, ScaleMut};
+use openapi::view::meta_v1::PartialObjectMetadata;
+use openapi::view::prelude::{Scalar, Struct, StructMut};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::custom::{PrinterColumn, PrinterColumns};
 use crate::catalog::{Column, Resource, ServedSubresource, Strategy, View};
 
 /// Stands for a missing replica count while a patch runs, so that a patch to 0 shows as a change.
 const UNSET: i64 = i32::MIN as i64;
-const REPLICAS: &[&str] = &["spec", "replicas"];
 
 /// How to decode a Scale. It is in no catalog, as it has no path of its own.
 static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
@@ -72,7 +74,7 @@ impl View for ScalePaths {
     }
 
     fn write(&self, object: &Value, scale: &Value) -> Result<Value, ApiError> {
-        let replicas = scale.at(REPLICAS).as_i64().unwrap_or_default();
+        let replicas = autoscaling_v1::Scale::of(scale).spec().replicas().value();
         if replicas == UNSET {
             let message = format!("the spec replicas field {:?} cannot be empty", self.wanted);
             return Err(ApiError::bad_request(message));
@@ -95,20 +97,19 @@ impl ScalePaths {
     }
 
     fn build(&self, object: &Value, replicas: i64) -> Value {
+        let mut scale = RESOURCE.empty_object();
+        let (mut view, parent) =
+            (ScaleMut::of(&mut scale), PartialObjectMetadata::of(object).metadata());
+        view.metadata().name().set(parent.name());
+        view.metadata().namespace().set(parent.namespace());
+        view.metadata().uid().set(parent.uid());
+        view.metadata().resource_version().set(parent.resource_version());
+        view.metadata().creation_timestamp().set(parent.creation_timestamp());
+        // As in Go, a count that was stored before the subresource bounded it is cut to 32 bits.
+        view.spec().replicas().set(replicas as i32);
         let observed = object.at(&keys(&self.observed)).as_i64().unwrap_or_default();
-        let mut scale = json!({
-            "kind": "Scale", "apiVersion": "autoscaling/v1", "spec": {}, "status": {"replicas": observed},
-        });
-        for field in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
-            scale.copy_from(object, &["metadata", field]);
-        }
-        if replicas != 0 {
-            scale.set(REPLICAS, replicas);
-        }
-        let selector = self.selector.as_deref().map(|path| object.text(&keys(path)));
-        if let Some(selector) = selector.filter(|selector| !selector.is_empty()) {
-            scale.set(&["status", "selector"], selector);
-        }
+        view.status().replicas().set(observed as i32);
+        view.status().selector().set(self.selector.as_deref().map(|path| object.text(&keys(path))));
         scale
     }
 
@@ -157,15 +158,6 @@ fn read<'a, T>(
 }
 
 fn wrong_type(path: &str, value: &Value, expected: &str) -> String {
-    let found = match value {
-        Value::Null => "<nil>",
-        Value::String(_) => "string",
-        Value::Bool(_) => "bool",
-        Value::Number(number) if number.is_i64() => "int64",
-        Value::Number(_) => "float64",
-        Value::Array(_) => "[]interface {}",
-        Value::Object(_) => "map[string]interface {}",
-    };
-    let shown = go::format_value(value);
+    let (shown, found) = (go::format_value(value), go::type_name(value));
     format!("{path} accessor error: {shown} is of the type {found}, expected {expected}")
 }

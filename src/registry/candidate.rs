@@ -11,7 +11,7 @@ use openapi::managed::FieldManager;
 use openapi::{builtin, strategic};
 use serde_json::Value;
 
-use super::{blanks, decode};
+use super::decode;
 use crate::catalog::{ObjectSchema, Request, Target};
 use crate::runtime::LARGE_BYTES;
 
@@ -76,13 +76,14 @@ pub(super) struct Builder<'a> {
     pub request: &'a Request,
     /// The request's time, as objects have it.
     pub now: String,
-    /// Whether the candidate, once it is built, had [`blanks`].
-    pub had_blanks: bool,
+    is_apply: bool,
+    /// An apply left something in a custom object's `metadata` that no read would show.
+    pub coerced_metadata: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(request: &'a Request) -> Self {
-        Self { request, now: time::format(request.now), had_blanks: false }
+        Self { request, now: time::format(request.now), is_apply: false, coerced_metadata: false }
     }
 
     /// `object`, with its changes from `live` put down to this write's manager.
@@ -138,24 +139,34 @@ impl<'a> Builder<'a> {
             return Err(ApiError::bad_request(message));
         }
         decode::report(self.request, faults.to_vec()).map_err(ApiError::bad_request)?;
-        if resource.is_custom() && self.request.target.subresource.is_none() {
-            self.had_blanks = blanks::any_in(&object["metadata"]);
-        }
+        self.is_apply = true;
         // Nothing is pruned from a custom kind here, so a null that apply has left meets validation.
         let typed = match resource.schema {
-            ObjectSchema::Builtin(r#type) => r#type.normalize(&mut object),
-            ObjectSchema::Custom(_) => object
-                .get_mut("metadata")
-                .map_or(Ok(Vec::new()), |each| builtin::object_meta().normalize(each)),
+            ObjectSchema::Builtin(r#type) => r#type.normalize(&mut object).map(|_| false),
+            ObjectSchema::Custom(_) => coerce_metadata(&mut object),
         };
-        typed.map_err(|why| {
+        let coerced = typed.map_err(|why| {
             ApiError::unclassified(format!("failed to convert new object to proper version: {why}"))
         })?;
+        self.coerced_metadata = coerced && self.request.target.subresource.is_none();
         // Only in another version than the stored one can the live object lack a default.
         if resource.is_stored_version() || !is_same_but_for_managers(live, &object) {
             resource.strategy.apply_defaults(&mut object);
         }
         self.addressed(object)
+    }
+
+    /// Coerces the embedded resources of an applied object, and says whether that changed any. As
+    /// upstream, this comes last, so what they had until now counts toward the generation.
+    pub fn coerce_embedded(&self, object: &mut Value) -> Result<bool, ApiError> {
+        let resource = &self.request.target.resource;
+        let custom = resource.custom().filter(|custom| self.is_apply && custom.served.embeds());
+        let Some(custom) = custom else { return Ok(false) };
+        let applied = object.clone();
+        match custom.served.schema().coerce_embedded(object) {
+            Ok(_) => Ok(*object != applied),
+            Err(error) => Err(ApiError::invalid(resource.group_kind(), object.name(), &[error])),
+        }
     }
 
     fn addressed(&self, mut object: Value) -> Result<Value, ApiError> {
@@ -172,6 +183,8 @@ impl<'a> Builder<'a> {
             subresource: subresource.map_or("", Subresource::as_str),
             reset_fields: resource.strategy.reset_fields(subresource),
             now: &self.now,
+            is_view_of_custom: self.request.target.view().is_some()
+                && self.request.target.resource.is_custom(),
         }
     }
 
@@ -195,6 +208,25 @@ impl<'a> Builder<'a> {
             object.set(&["metadata", "ownerReferences"], kept);
         }
     }
+}
+
+/// Normalizes `metadata`, and says whether that changed a field that the server doesn't set anyway.
+fn coerce_metadata(object: &mut Value) -> Result<bool, builtin::TypeError> {
+    const SET_LATER: [&str; 7] = [
+        "creationTimestamp",
+        "generation",
+        "managedFields",
+        "namespace",
+        "resourceVersion",
+        "selfLink",
+        "uid",
+    ];
+    let Some(metadata) = object.get_mut("metadata") else { return Ok(false) };
+    let fields = metadata.as_object().into_iter().flatten();
+    let own = fields.filter(|(name, _)| !SET_LATER.contains(&name.as_str()));
+    let applied: Vec<_> = own.map(|(name, value)| (name.clone(), value.clone())).collect();
+    builtin::object_meta().normalize(metadata)?;
+    Ok(applied.iter().any(|(name, value)| metadata.get(name) != Some(value)))
 }
 
 fn is_same_but_for_managers(live: &Value, new: &Value) -> bool {

@@ -63,7 +63,7 @@ impl Registry {
             true => Deletion::Pending(stored::encode(resource, &mut new)),
             false => Deletion::Gone { uid: old.uid().into() },
         };
-        if request.options.dry_run || (waits && new == old && !entry.item.blanks.is_left()) {
+        if request.options.dry_run || (waits && new == old && !entry.item.was_coerced()) {
             return Ok(Some(deletion));
         }
         let mut write = replacing(&entry, None);

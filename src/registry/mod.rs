@@ -2,7 +2,6 @@
 //! resources, views and actions, and nothing of HTTP or of any kind.
 
 mod admission;
-mod blanks;
 mod candidate;
 mod decode;
 mod delete;

@@ -18,7 +18,6 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use storage::Revision;
 
-use super::blanks::Trace;
 use crate::catalog::{Resource, Version};
 
 pub type Entry = storage::Entry<Stored>;
@@ -37,7 +36,8 @@ pub struct Stored {
     converted: bool,
     /// What field selectors have asked for, so that a thousand watchers parse it once.
     fields: Mutex<Box<[SelectedField]>>,
-    pub(super) blanks: Trace,
+    /// Its bytes on disk end in [`COERCED`].
+    coerced: bool,
 }
 
 /// A label of a field selector, on one version of one schema.
@@ -74,10 +74,16 @@ struct Metadata<'a> {
 }
 
 pub(super) const VERSION: &[&str] = &["metadata", "resourceVersion"];
+/// Follows the JSON on disk if an apply left more than that, such as `labels: {}`. Upstream stores
+/// such leftovers and drops them on each read, so neither that write nor the next one finds the same
+/// bytes, and each gets a new resourceVersion. This has that effect and keeps reads a plain copy.
+pub(super) const COERCED: &[u8] = b"\n";
 const UID_KEY: &[u8] = b"\"uid\":";
 
 impl storage::Item for Stored {
     fn decode(_key: &str, bytes: &[u8], revision: Revision) -> Result<Self, String> {
+        let (bytes, coerced) =
+            bytes.strip_suffix(COERCED).map_or((bytes, false), |json| (json, true));
         let Head { metadata } = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
         let uid_at = metadata.uid.get().as_ptr().addr() - bytes.as_ptr().addr();
         let head = bytes[..uid_at].strip_suffix(UID_KEY).ok_or("the JSON is not compact")?;
@@ -91,7 +97,7 @@ impl storage::Item for Stored {
             deleting: metadata.deletion_timestamp.is_some(),
             converted: false,
             fields: Mutex::default(),
-            blanks: Trace::default(),
+            coerced,
         })
     }
 
@@ -119,12 +125,16 @@ impl Stored {
     /// The bytes that were committed.
     pub fn on_disk(&self) -> Bytes {
         let (head, tail) = self.halves();
-        [head, tail].concat().into()
+        [head, tail, if self.coerced { COERCED } else { b"" }].concat().into()
     }
 
     pub(super) fn is_on_disk_as(&self, bytes: &[u8]) -> bool {
         let (head, tail) = self.halves();
-        bytes.strip_prefix(head) == Some(tail)
+        !self.coerced && bytes.strip_prefix(head) == Some(tail)
+    }
+
+    pub(super) fn was_coerced(&self) -> bool {
+        self.coerced
     }
 
     pub fn uid(&self) -> String {

@@ -70,6 +70,11 @@ impl Registry {
         };
         stored::resolve(&selection.resource, &mut initial).await?;
         let feed = reached.and_then(|()| {
+            // Upstream starts a new history whenever a definition changes.
+            let oldest = target.resource.storage.schema_revision;
+            if start < oldest {
+                return Err(too_old(start, storage::Error::Expired { oldest }));
+            }
             self.store.watch(&selection.prefix, start).map_err(|error| too_old(start, error))
         });
         let opening = match &feed {

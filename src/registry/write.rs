@@ -89,7 +89,6 @@ impl Registry {
             tokio::task::yield_now().await;
         }
 
-        let had_blanks = planner.builder.had_blanks;
         let (write, answer) = match plan {
             Plan::Retry => return Ok(None),
             Plan::Answer(answer) => (None, answer),
@@ -106,9 +105,6 @@ impl Registry {
             },
             None => None,
         };
-        if had_blanks && let Some(entry) = &committed {
-            entry.item.blanks.leave();
-        }
         let object = match committed {
             Some(entry) if !request.is_restore() => {
                 stored::read_json(&target.resource, entry).await?

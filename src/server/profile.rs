@@ -38,7 +38,7 @@ impl Profile {
     pub(crate) fn kinds(self) -> Vec<Kind> {
         match self {
             Self::Autoscaling => kinds::essential(),
-            Self::Kubernetes => kinds::all(),
+            Self::Kubernetes => kinds::definition::with_cost_limits(kinds::all()),
         }
     }
 

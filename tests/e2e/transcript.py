@@ -34,6 +34,10 @@ def look_up(value: Json, path: str) -> Json:
     return value
 
 
+def holds(step: Json, answer: Json) -> bool:
+    return not any(differences(step["response"], answer))
+
+
 class Run:
     """The steps of one case, in a new namespace."""
 
@@ -51,7 +55,11 @@ class Run:
         while True:
             response = self.send(step["request"])
             body = response["body"]
-            if "pick" in step:
+            if step.get("setup"):
+                response = {"status": response["status"]}
+            elif "pick" in step:
+                if not step["pick"]:
+                    raise ValueError("a step picks no field: name some, or mark it as `setup`")
                 response["body"] = {path: look_up(body, path) for path in step["pick"]}
             # An attempt that is thrown away must not use up placeholders' numbers.
             masks = copy.deepcopy(self.masks)
@@ -63,9 +71,7 @@ class Run:
             time.sleep(0.05)
 
     def replay(self, step: Json) -> list[str]:
-        expected = step["response"]
-        answer = self.step(step, lambda answer: not any(differences(expected, answer)))
-        return list(differences(expected, answer))
+        return list(differences(step["response"], self.step(step, partial(holds, step))))
 
     def send(self, request: Json) -> Json:
         path = self.fill(request["path"])
@@ -120,8 +126,11 @@ def replay(api: Api, cases: dict[str, Json]) -> list[str]:
         return [f"{name}: {fault}" for name, fault in zip(cases, faults, strict=True) if fault]
 
 
-def record(api: Api, file: Path) -> int:
-    """Fill in the missing responses of a file, and return how many cases had one missing."""
+def record(api: Api, file: Path, *, again: bool = False) -> int:
+    """Fill in the missing responses of a file, and return how many cases had one missing.
+
+    With `again` every case is run, and each response that no longer holds is replaced.
+    """
 
     def complete(case: Json) -> None:
         run = Run(api)
@@ -129,14 +138,21 @@ def record(api: Api, file: Path) -> int:
             if "response" not in step:
                 # With no answer to wait for, the last one within the time allowed counts.
                 step["response"] = run.step(step, lambda _: False)
+            elif again:
+                answer = run.step(step, partial(holds, step))
+                if not holds(step, answer):
+                    step["response"] = answer
             elif found := run.replay(step):
                 raise RuntimeError(f"{case['name']} no longer holds at {found[0]}")
 
     cases = json.loads(file.read_bytes())
-    unfinished = [case for case in cases if any("response" not in it for it in case["steps"])]
+    before = copy.deepcopy(cases)
+    unfinished = [
+        case for case in cases if again or any("response" not in it for it in case["steps"])
+    ]
     with ThreadPoolExecutor(CASES_AT_ONCE) as pool:
         list(pool.map(complete, unfinished))
-    if unfinished:
+    if cases != before:
         file.write_text("[\n" + ",\n".join(map(one_step_a_line, cases)) + "\n]\n")
     return len(unfinished)
 
@@ -153,6 +169,7 @@ def main() -> int:
     parser.add_argument("--url", help="a test server, TLS unverified (default: start a real one)")
     parser.add_argument("--token", help="the bearer token for --url")
     parser.add_argument("-k", default="", metavar="REGEX", help="replay only matching cases")
+    parser.add_argument("--again", action="store_true", help="record cases that have answers too")
     options = parser.parse_args()
     files = [
         file
@@ -171,7 +188,7 @@ def main() -> int:
             real = bare_cluster if is_bare.pop() else partial(cluster, crds=True, controllers=True)
             api = stack.enter_context(real(folder)).admin
         if options.command == "record":
-            print(f"{sum(record(api, file) for file in files)} cases recorded")
+            print(f"{sum(record(api, file, again=options.again) for file in files)} cases recorded")
             return 0
         cases = read_cases(files, options.k)
         faults = replay(api, cases)

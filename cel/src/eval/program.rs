@@ -1,9 +1,9 @@
 //! An expression that is ready to run, and what it may spend.
 
 use super::{Bindings, Evaluator};
-use crate::library::Patterns;
+use crate::library::{Patterns, takes_pattern};
 use crate::meter::Fault;
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Kind};
 use crate::value::Outcome;
 
 /// How deep a program and the lazy variables that it waits for may nest together.
@@ -17,6 +17,19 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(tree: Expr) -> Self {
         Self { tree }
+    }
+
+    /// Whether its work grows only in step with its text and its variables: it has no loop, pairs no
+    /// items or characters, and compiles no pattern as it runs.
+    pub fn is_linear(&self) -> bool {
+        !self.tree.contains(&|expr| match &expr.kind {
+            Kind::Loop(_) => true,
+            Kind::Call(call) if takes_pattern(&call.name) => call.prepared.get().is_none(),
+            Kind::Call(call) => {
+                call.name.starts_with("sets.") || matches!(&*call.name, "replace" | "join")
+            }
+            _ => false,
+        })
     }
 
     /// The expression's value. A run stops at a cost of 1,000,000, and `budget` pays for it.

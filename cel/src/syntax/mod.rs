@@ -131,6 +131,11 @@ impl Kind {
 }
 
 impl Expr {
+    /// Whether this node or any below it passes `test`.
+    pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self) || self.kind.children().into_iter().any(|child| child.contains(test))
+    }
+
     /// The text of a string literal.
     pub fn as_text(&self) -> Option<&str> {
         match &self.kind {

@@ -50,6 +50,9 @@ pub struct FieldManager<'a> {
     pub reset_fields: &'a [&'a [&'a str]],
     /// The time of the write, in RFC 3339.
     pub now: &'a str,
+    /// The object is the `Scale` of a custom object, which Kubernetes 1.34 fails to convert. So an
+    /// apply works only if it changes nothing, and somebody owns the replicas already.
+    pub is_view_of_custom: bool,
 }
 
 /// Why an apply was refused.
@@ -147,8 +150,8 @@ impl<'a> FieldManager<'a> {
         }
 
         let changed = !equal(live, &object);
-        if changed && self.subresource == "scale" {
-            return Err(unconvertible_scale(patch));
+        if changed && self.is_view_of_custom {
+            return Err(unconvertible_scale("failed to convert new", patch));
         }
 
         UNOWNED.iter().for_each(|path| fields.remove(path));
@@ -193,7 +196,10 @@ impl<'a> FieldManager<'a> {
                 ApplyError::Untyped(format!("{attempt} object ({object}){outcome}: {mismatches}"))
             })
         };
-        if untracked {
+        if untracked && self.is_view_of_custom {
+            let attempt = "failed to create manager for existing fields: failed to convert live";
+            return Err(unconvertible_scale(attempt, &self.empty_object(live)));
+        } else if untracked {
             let attempt = "failed to create manager for existing fields: failed to convert new";
             typed(live, Duplicates::Allow, attempt, " to smd typed")?;
         }
@@ -308,12 +314,11 @@ fn entries_to_update<'a>(live: &'a Value, supplied: Option<&'a Value>) -> Entrie
     replacement.or_else(|| entries::decode(managed_fields(live)).ok()).unwrap_or_default()
 }
 
-/// Kubernetes 1.34 fails in this way whenever an apply would change a custom object's `Scale`.
-fn unconvertible_scale(patch: &Value) -> ApplyError {
+fn unconvertible_scale(attempt: &str, scale: &Value) -> ApplyError {
     ApplyError::Untyped(format!(
-        "failed to convert new object ({}) to proper version: \
+        "{attempt} object ({}) to proper version: \
          request to convert CR to an invalid group/version: autoscaling/v1",
-        describe(patch)
+        describe(scale)
     ))
 }
 

@@ -65,7 +65,7 @@ impl Schema {
     }
 
     /// This node and every node below it, those of `allOf` and its like included.
-    pub(crate) fn descendants(&self) -> impl Iterator<Item = &Schema> {
+    pub fn descendants(&self) -> impl Iterator<Item = &Schema> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;

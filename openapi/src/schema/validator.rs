@@ -42,6 +42,11 @@ impl Validator {
         self.finish(new, Some(old), errors)
     }
 
+    /// Whether its rules have been compiled, and none of them can take long on a small object.
+    pub fn is_known_to_be_quick(&self) -> bool {
+        self.rules.get().is_some_and(|rules| rules.are_quick)
+    }
+
     fn keywords<'a>(&'a self, base: &'a str) -> Keywords<'a> {
         let patterns = self.patterns.get_or_init(|| Patterns::of(&self.schema));
         Keywords { patterns, base, is_default: false }

@@ -60,6 +60,10 @@ impl CustomConversion {
             self.versions.iter().find(|each| each.api_version == object.api_version())
         {
             written_as.schema().prune(object);
+            if written_as.embeds() {
+                // What doesn't fit stays, since a read must not fail.
+                let _ = written_as.schema().coerce_embedded(object);
+            }
             written_as.schema().apply_defaults(object);
         }
         adopt(&self.served, object);

@@ -4,10 +4,11 @@ mod columns;
 mod conversion;
 mod definition;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use apimachinery::field::FieldError;
+use apimachinery::go::quote;
 use apimachinery::time::Time;
 use apimachinery::validation::{self, dns1123_subdomain};
 use apimachinery::{Object, Subresource};
@@ -67,7 +68,7 @@ impl Custom {
 
 impl Strategy for Custom {
     fn is_costly(&self) -> bool {
-        self.served.has_rules()
+        self.served.has_slow_rules()
     }
 
     fn apply_defaults(&self, object: &mut Value) {
@@ -119,11 +120,21 @@ impl Strategy for Custom {
     }
 
     fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
-        let known: HashSet<_> = old.into_iter().flat_map(Object::finalizers).collect();
-        let mut added = new.finalizers();
-        added.retain(|name| !metadata::is_qualified_finalizer(name) && !known.contains(name));
-        let advice = "prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers";
-        added.iter().map(|name| format!("metadata.finalizers: {name:?}: {advice}")).collect()
+        let known: BTreeSet<_> = old.into_iter().flat_map(Object::finalizers).collect();
+        let added = &BTreeSet::from_iter(new.finalizers()) - &known;
+        let warning = |name: &str| {
+            let path = if name.contains('.') { " including a path (/)" } else { "" };
+            format!(
+                "metadata.finalizers: {}: prefer a domain-qualified finalizer name{path} to avoid \
+                 accidental conflicts with other finalizer writers",
+                quote(name)
+            )
+        };
+        added
+            .into_iter()
+            .filter(|name| !metadata::is_qualified_finalizer(name))
+            .map(warning)
+            .collect()
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {

@@ -3,11 +3,12 @@
 pub mod names;
 
 use apimachinery::field::FieldError;
-use apimachinery::time::Time;
-use apimachinery::{Object, Subresource, validation};
+use apimachinery::{Object, Subresource, time, validation};
 use openapi::crd;
 use openapi::managed::BEFORE_FIRST_APPLY;
-use serde_json::{Value, json};
+use openapi::view::apiextensions_v1::{CustomResourceDefinition, CustomResourceDefinitionMut};
+use openapi::view::prelude::*;
+use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy};
 use crate::registry::Kind;
@@ -20,18 +21,43 @@ pub const CLEANUP_FINALIZER: &str = "customresourcecleanup.apiextensions.k8s.io"
 /// a later release knows to replace it.
 pub const BUNDLED: &str = "autoscaling-apiserver/bundled";
 
-const STORED_VERSIONS: &[&str] = &["status", "storedVersions"];
-
-pub fn kind() -> Kind {
-    Kind::from(Resource::built_in(
-        "apiextensions.k8s.io/v1",
-        "customresourcedefinitions",
-        Definition,
-    ))
-    .with_hook(names::AcceptNames)
+/// What becomes of a definition whose rules are estimated to cost more than a cluster allows.
+#[derive(Clone, Copy, PartialEq)]
+enum CostlyRules {
+    Warn,
+    Refuse,
 }
 
-struct Definition;
+pub fn kind() -> Kind {
+    kind_that(CostlyRules::Warn)
+}
+
+/// `kinds`, in which a definition is held to a cluster's limits on the cost of its rules.
+pub fn with_cost_limits(mut kinds: Vec<Kind>) -> Vec<Kind> {
+    for kind in kinds.iter_mut().filter(|kind| kind.resource.storage.prefix == PREFIX) {
+        *kind = kind_that(CostlyRules::Refuse);
+    }
+    kinds
+}
+
+fn kind_that(costly_rules: CostlyRules) -> Kind {
+    let strategy = Definition { costly_rules };
+    Kind::from(Resource::built_in("apiextensions.k8s.io/v1", "customresourcedefinitions", strategy))
+        .with_hook(names::AcceptNames)
+}
+
+struct Definition {
+    costly_rules: CostlyRules,
+}
+
+impl Definition {
+    fn faults(&self, new: &Value, old: Option<&Value>) -> Vec<FieldError> {
+        match self.costly_rules {
+            CostlyRules::Warn => crd::validate(new, old),
+            CostlyRules::Refuse => crd::validate_with_cost_limits(new, old),
+        }
+    }
+}
 
 impl Strategy for Definition {
     fn supports_garbage_collection(&self) -> bool {
@@ -44,29 +70,32 @@ impl Strategy for Definition {
 
     fn apply_defaults(&self, object: &mut Value) {
         crd::apply_defaults(object);
-        if object.list(STORED_VERSIONS).is_empty() {
-            note_stored_version(object);
+        if CustomResourceDefinition::of(object).status().stored_versions().is_empty() {
+            note_stored_version(&mut CustomResourceDefinitionMut::of(object));
         }
     }
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         initialize(object);
+        crd::coerce_defaults(object);
     }
 
     fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
+        let before = CustomResourceDefinition::of(old);
+        let mut definition = CustomResourceDefinitionMut::of(new);
         if request.subresource().is_some() {
             // Unlike that of other kinds, this status endpoint lets changes of metadata through.
-            new.copy_from(old, &["spec"]);
-            return;
+            return definition.spec().set(before.spec());
         }
-        new.copy_from(old, &["status"]);
-        if new["spec"] != old["spec"] {
-            new.bump_generation();
+        definition.status().set(before.status());
+        if definition.view().spec().json() != before.spec().json() {
+            definition.json_mut().bump_generation();
             if self.is_placeholder(old) {
-                forget_placeholder(new);
+                forget_placeholder(&mut definition);
             }
         }
-        note_stored_version(new);
+        note_stored_version(&mut definition);
+        crd::coerce_defaults(new);
     }
 
     fn reset_fields(&self, subresource: Option<Subresource>) -> &'static [&'static [&'static str]] {
@@ -76,7 +105,7 @@ impl Strategy for Definition {
     fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors =
             validation::metadata(&object["metadata"], false, validation::dns1123_subdomain);
-        errors.extend(crd::validate(object, None));
+        errors.extend(self.faults(object, None));
         errors
     }
 
@@ -85,13 +114,18 @@ impl Strategy for Definition {
         errors.extend(if request.subresource().is_some() {
             crd::validate_status(new)
         } else {
-            crd::validate(new, Some(old))
+            self.faults(new, Some(old))
         });
         errors
     }
 
     fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
-        crd::warnings(new, old)
+        let mut warnings = crd::warnings(new, old);
+        if self.costly_rules == CostlyRules::Warn {
+            let faults = crd::validate_with_cost_limits(new, old);
+            warnings.extend(faults.iter().map(|it| format!("a cluster would refuse this: {it}")));
+        }
+        warnings
     }
 
     fn begin_deletion(&self, request: &Request, object: &mut Value) -> bool {
@@ -111,42 +145,35 @@ impl Strategy for Definition {
         vec![Column::name(), Column { r#type: "date".into(), ..created }]
     }
 
-    fn cells(&self, object: &Value, _: Time) -> Vec<Value> {
-        vec![object.name().into(), object.text(&["metadata", "creationTimestamp"]).into()]
+    fn cells(&self, object: &Value, _: time::Time) -> Vec<Value> {
+        vec![
+            object.name().into(),
+            object.metadata().creation_timestamp().unwrap_or_default().into(),
+        ]
     }
 }
 
 /// Sets what the server owns in a new definition.
 pub fn initialize(object: &mut Value) {
-    object
-        .set(&["status"], json!({"acceptedNames": {"kind": "", "plural": ""}, "conditions": null}));
-    object.set(&["metadata", "generation"], 1);
-    note_stored_version(object);
+    let mut definition = CustomResourceDefinitionMut::of(object);
+    definition.status().clear();
+    definition.metadata().generation().set(1);
+    note_stored_version(&mut definition);
 }
 
 /// The user's definition owes nothing to the one that it replaces: neither its versions nor a share
 /// in its fields, over which a later apply would conflict.
-fn forget_placeholder(definition: &mut Value) {
-    const MANAGERS: &[&str] = &["metadata", "managedFields"];
-    definition.unset(STORED_VERSIONS);
-    definition.unset(&["metadata", "annotations", BUNDLED]);
-    if definition["metadata"]["annotations"] == json!({}) {
-        definition.unset(&["metadata", "annotations"]);
-    }
-    let mut managers = definition.list(MANAGERS).to_vec();
-    managers.retain(|entry| entry["manager"] != BEFORE_FIRST_APPLY);
-    definition.unset(MANAGERS);
-    definition.set_list(MANAGERS, managers);
+fn forget_placeholder(definition: &mut CustomResourceDefinitionMut) {
+    definition.status().stored_versions().clear();
+    definition.metadata().annotations().remove(BUNDLED);
+    definition.metadata().managed_fields().retain(|entry| entry.manager() != BEFORE_FIRST_APPLY);
 }
 
-fn note_stored_version(definition: &mut Value) {
-    let mut stored = definition.list(STORED_VERSIONS).to_vec();
-    let current =
-        definition.list(&["spec", "versions"]).iter().find(|each| each["storage"] == true);
-    if let Some(name) =
-        current.map(|version| &version["name"]).filter(|name| !stored.contains(name))
-    {
-        stored.push(name.clone());
-        definition.set(STORED_VERSIONS, stored);
+fn note_stored_version(definition: &mut CustomResourceDefinitionMut) {
+    let view = definition.view();
+    let current = view.spec().versions().iter().find(|version| version.storage().value());
+    let name = current.map(|version| version.name().to_string());
+    if let Some(name) = name.filter(|name| !view.status().stored_versions().contains(name)) {
+        definition.status().stored_versions().push(name);
     }
 }

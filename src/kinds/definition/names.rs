@@ -6,6 +6,11 @@ use apimachinery::go::{aggregate, quote};
 use apimachinery::time::Time;
 use apimachinery::{ApiError, Object, Subresource};
 use futures_util::future::BoxFuture;
+use openapi::view::apiextensions_v1::{
+    CustomResourceDefinition, CustomResourceDefinitionMut, CustomResourceDefinitionNames as Names,
+    CustomResourceDefinitionNamesMut as NamesMut,
+};
+use openapi::view::prelude::{Scalar, Struct, StructMut, View};
 use serde_json::Value;
 
 use super::PREFIX;
@@ -57,80 +62,67 @@ pub async fn accept(registry: &Registry, name: &str) -> Result<(), ApiError> {
 }
 
 fn grant(catalog: &Catalog, definition: &mut Value, now: Time) {
-    let (mut resources, mut kinds) = (HashSet::new(), HashSet::new());
-    // Its own names count too: none of them may move from one role to another in a single step.
-    for each in catalog.definitions_in(definition.text(&["spec", "group"])) {
-        let names = &each.accepted_names;
-        resources.extend(
-            [&names.plural, &names.singular]
-                .into_iter()
-                .chain(&names.short_names)
-                .map(String::as_str),
-        );
-        kinds.extend([names.kind.as_str(), &names.list_kind]);
-    }
-
-    let (wanted, mut accepted) =
-        (&definition["spec"]["names"], definition["status"]["acceptedNames"].clone());
-    let mut conflict = None;
-    for (field, taken, reason) in [
-        ("plural", &resources, "PluralConflict"),
-        ("singular", &resources, "SingularConflict"),
-        ("shortNames", &resources, "ShortNamesConflict"),
-        ("kind", &kinds, "KindConflict"),
-        ("listKind", &kinds, "ListKindConflict"),
-    ] {
-        let held: HashSet<_> = names_in(&accepted, field).collect();
-        let faults: Vec<_> = names_in(wanted, field)
-            .filter(|name| taken.contains(name) && !held.contains(name))
-            .map(|name| format!("{} is already in use", quote(name)))
-            .collect();
-        if faults.is_empty() {
-            accepted.copy_from(wanted, &[field]);
-        } else {
-            conflict = Some((reason, aggregate(&faults)));
-        }
-    }
-    accepted.copy_from(wanted, &["categories"]);
-    definition.set(&["status", "acceptedNames"], accepted);
-
-    match conflict {
-        None => {
-            definition.set_condition(
-                "NamesAccepted",
-                true,
-                "NoConflicts",
-                "no conflicts found",
-                now,
-            );
-            definition.set_condition(
-                "Established",
-                true,
-                "InitialNamesAccepted",
-                "the initial names have been accepted",
-                now,
-            );
-        }
-        Some((reason, message)) => {
-            definition.set_condition("NamesAccepted", false, reason, &message, now);
-            // A kind that is being served stays so, under the names that it had.
-            if definition.condition("Established").is_none() {
-                definition.set_condition(
-                    "Established",
-                    false,
-                    "NotAccepted",
-                    "not all names are accepted",
-                    now,
-                );
-            }
-        }
+    let (accepted, conflict) = available(catalog, CustomResourceDefinition::of(definition));
+    CustomResourceDefinitionMut::of(definition).status().accepted_names().set(accepted);
+    let Some((reason, message)) = conflict else {
+        definition.set_condition("NamesAccepted", true, "NoConflicts", "no conflicts found", now);
+        let message = "the initial names have been accepted";
+        return definition.set_condition("Established", true, "InitialNamesAccepted", message, now);
+    };
+    definition.set_condition("NamesAccepted", false, reason, &message, now);
+    // A kind that is being served stays so, under the names that it had.
+    if definition.condition("Established").is_none() {
+        let message = "not all names are accepted";
+        definition.set_condition("Established", false, "NotAccepted", message, now);
     }
 }
 
-/// The name or the names that one field of `spec.names` holds.
-fn names_in<'a>(names: &'a Value, field: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let names = &names[field];
-    names.as_array().into_iter().flatten().chain([names]).filter_map(Value::as_str)
+/// The names that a definition can have now, and the reason and message of the last conflict.
+fn available(
+    catalog: &Catalog,
+    definition: CustomResourceDefinition,
+) -> (Value, Option<(&'static str, String)>) {
+    let (mut resources, mut kinds) = (HashSet::new(), HashSet::new());
+    // Its own names count too: none of them may move from one role to another in a single step.
+    for each in catalog.definitions_in(definition.spec().group().value()) {
+        let names = &each.accepted_names;
+        let own = [&names.plural, &names.singular].into_iter().chain(&names.short_names);
+        resources.extend(own.map(String::as_str));
+        kinds.extend([names.kind.as_str(), &names.list_kind]);
+    }
+
+    let (wanted, held) = (definition.spec().names(), definition.status().accepted_names());
+    let mut conflict = None;
+    let mut is_free = |taken: &HashSet<&str>, reason, role: fn(Names<'_>) -> Vec<&str>| {
+        let held = HashSet::<_>::from_iter(role(held));
+        let faults: Vec<_> = role(wanted)
+            .into_iter()
+            .filter(|name| taken.contains(name) && !held.contains(name))
+            .map(|name| format!("{} is already in use", quote(name)))
+            .collect();
+        if !faults.is_empty() {
+            conflict = Some((reason, aggregate(&faults)));
+        }
+        faults.is_empty()
+    };
+    let mut accepted = wanted.json().clone();
+    let mut names = NamesMut::of(&mut accepted);
+    if !is_free(&resources, "PluralConflict", |names| vec![names.plural().value()]) {
+        names.plural().set(held.plural());
+    }
+    if !is_free(&resources, "SingularConflict", |names| vec![names.singular().value()]) {
+        names.singular().set(held.singular());
+    }
+    if !is_free(&resources, "ShortNamesConflict", |names| names.short_names().values().collect()) {
+        names.short_names().set(held.short_names());
+    }
+    if !is_free(&kinds, "KindConflict", |names| vec![names.kind().value()]) {
+        names.kind().set(held.kind());
+    }
+    if !is_free(&kinds, "ListKindConflict", |names| vec![names.list_kind().value()]) {
+        names.list_kind().set(held.list_kind());
+    }
+    (accepted, conflict)
 }
 
 fn needs_approval(name: &str) -> bool {

@@ -16,7 +16,8 @@ impl Planner<'_> {
         let mut object = self.candidate_for_create(change)?;
         let admission = self.attributes(Operation::Create, None);
         admission.mutate(Some(&mut object)).await?;
-        for field in SERVER_OWNED {
+        let wiped = if change.new_object().is_some() { &SERVER_OWNED } else { &SERVER_OWNED[..3] };
+        for field in wiped {
             object.unset(&["metadata", field]);
         }
         object.set(&["metadata", "uid"], self.registry.ids.uid());

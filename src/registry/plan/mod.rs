@@ -21,8 +21,9 @@ use crate::catalog::{Request, Source, Version, split_api_version};
 /// etcd's default limit, so that what fits here fits a cluster.
 const MAX_OBJECT_BYTES: usize = 1536 << 10;
 
+/// What a POST may not set. An apply or a PUT that creates may set the last two.
 const SERVER_OWNED: [&str; 5] =
-    ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"];
+    ["uid", "creationTimestamp", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"];
 
 /// What an attempt comes to.
 pub enum Plan {
@@ -140,6 +141,7 @@ impl<'a> Planner<'a> {
         current: Option<&Arc<Entry>>,
     ) -> Result<Plan, ApiError> {
         let resource = &*self.request.target.resource;
+        let coerced = self.builder.coerce_embedded(&mut object)? || self.builder.coerced_metadata;
         let version = object.unset(VERSION);
         // Files are judged and backups restored without calling anyone.
         let stays_as_it_is = resource.conversion.is_remote()
@@ -158,13 +160,11 @@ impl<'a> Planner<'a> {
                 "an object may nest at most {MAX_DEPTH} levels deep, managedFields included"
             )));
         }
-        let value = stored::encode(resource, &mut object);
-        let is_unchanged = |entry: &&Arc<Entry>| {
-            entry.item.is_on_disk_as(&value)
-                && !entry.item.blanks.is_left()
-                && !self.builder.had_blanks
-        };
-        if let Some(entry) = current.filter(is_unchanged) {
+        let mut value = stored::encode(resource, &mut object);
+        if coerced {
+            value = [&value, stored::COERCED].concat().into();
+        }
+        if let Some(entry) = current.filter(|entry| entry.item.is_on_disk_as(&value)) {
             return Ok(Plan::Answer(stored::read_json(resource, entry.clone()).await?));
         }
         // An object that is on its way out may still shed what holds it.

@@ -33,7 +33,7 @@ impl Planner<'_> {
         carry_over_metadata(&mut new, &old);
         resource.strategy.prepare_for_update(&request, &mut new, &old);
         // Only now is it known whether the write changes anything that the kind lets it change.
-        if !self.builder.had_blanks {
+        if !self.builder.coerced_metadata {
             managed::ignore_timestamp_changes(&old, &mut new);
         }
         let mut errors =

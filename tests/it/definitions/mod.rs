@@ -2,6 +2,7 @@
 
 mod bundled;
 mod conversion;
+mod costs;
 mod lifecycle;
 
 use serde_json::{Value, json};

@@ -26,6 +26,11 @@ async fn cluster() {
 }
 
 #[tokio::test]
+async fn corners() {
+    check("corners", &["--no-operator"]).await;
+}
+
+#[tokio::test]
 async fn crds() {
     check("crds", &["--no-operator"]).await;
 }
@@ -47,7 +52,7 @@ async fn operator() {
 
 #[test]
 fn every_folder_has_a_test() {
-    assert_eq!(folders(), ["api", "cluster", "crds", "kinds", "kubernetes", "operator"]);
+    assert_eq!(folders(), ["api", "cluster", "corners", "crds", "kinds", "kubernetes", "operator"]);
 }
 
 async fn check(folder: &str, flags: &[&str]) {

@@ -35,6 +35,9 @@ pub struct Step {
     request: Request,
     response: Value,
     pick: Option<Vec<String>>,
+    /// Only its status is compared.
+    #[serde(default)]
+    setup: bool,
     #[serde(default)]
     eventually: bool,
 }
@@ -82,12 +85,17 @@ struct Run<'a> {
 
 impl Run<'_> {
     async fn step(&mut self, step: &Step) -> Result<(), String> {
+        if step.pick.as_ref().is_some_and(Vec::is_empty) {
+            return Err("it picks no field: name some, or mark it as `setup`".into());
+        }
         let deadline = Instant::now() + EVENTUALLY;
         loop {
             let mut response = self.send(&step.request).await?;
             settle_order_of_causes(&mut response["body"]);
             let body = response["body"].clone();
-            if let Some(paths) = &step.pick {
+            if step.setup {
+                response = json!({"status": response["status"]});
+            } else if let Some(paths) = &step.pick {
                 response["body"] = paths.iter().map(|path| (path, look_up(&body, path))).collect();
             }
             // An attempt that is thrown away must not use up placeholders' numbers.

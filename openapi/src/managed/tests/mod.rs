@@ -1,3 +1,2 @@
 mod properties;
-mod recorded;
 mod scale;

@@ -9,15 +9,17 @@ use super::field_path;
 use crate::schema::{RESOURCE_FIELDS, Rule, Schema};
 
 /// Every rule of a resource's schema, ready to run.
-#[derive(Default)]
 pub struct Rules {
     pub(super) root: Option<Node>,
+    /// None of them can take long on a small object.
+    pub are_quick: bool,
 }
 
 impl Rules {
     /// Compiles the rules of a resource's schema. One that does not compile fails when it is run.
     pub fn compile(schema: &Schema) -> Self {
-        Self { root: Node::compile(Subject::resource(schema), &mut Patterns::default()) }
+        let root = Node::compile(Subject::resource(schema), &mut Patterns::default());
+        Self { are_quick: root.iter().all(Node::is_quick), root }
     }
 
     /// Whether the schema has no rules.
@@ -32,20 +34,29 @@ pub(super) struct Subject<'a> {
     pub is_resource: bool,
     /// Made at the outermost node that has rules, and shared with those below it.
     pub declaration: Option<Arc<Declaration>>,
+    /// What costs are estimated by. Below a resource with rules, that is the `metadata` which they
+    /// see, without the bounds that the schema may give it.
+    sizes: Option<Arc<Declaration>>,
 }
 
 impl<'a> Subject<'a> {
     pub fn resource(schema: &'a Schema) -> Self {
-        Self::new(schema, true, None)
+        Self::new(schema, true, None, None)
     }
 
     pub fn of(schema: &'a Schema) -> Self {
-        Self::new(schema, schema.embedded_resource, None)
+        Self::new(schema, schema.embedded_resource, None, None)
     }
 
-    fn new(schema: &'a Schema, is_resource: bool, known: Option<&Arc<Declaration>>) -> Self {
+    fn new(
+        schema: &'a Schema,
+        is_resource: bool,
+        known: Option<&Arc<Declaration>>,
+        sizes: Option<&Arc<Declaration>>,
+    ) -> Self {
         let own = || (!schema.validations.is_empty()).then(|| declare(schema, is_resource));
-        Self { schema, is_resource, declaration: known.cloned().or_else(own) }
+        let declaration = known.cloned().or_else(own);
+        Self { schema, is_resource, sizes: sizes.or(declaration.as_ref()).cloned(), declaration }
     }
 
     pub fn properties(&self) -> impl Iterator<Item = (&'a String, Self)> {
@@ -54,7 +65,8 @@ impl<'a> Subject<'a> {
             let is_implied = self.is_resource && RESOURCE_FIELDS.contains(&name.as_str());
             let known = self.declaration.as_ref().filter(|_| !is_implied);
             let known = known.and_then(|declaration| declaration.field(name));
-            (name, Self::new(property, property.embedded_resource, known))
+            let sizes = self.sizes.as_ref().and_then(|sizes| sizes.field(name));
+            (name, Self::new(property, property.embedded_resource, known, sizes))
         })
     }
 
@@ -62,7 +74,8 @@ impl<'a> Subject<'a> {
     pub fn elements(&self) -> Option<Self> {
         let schema = self.schema.items.as_deref().or(self.schema.map_values())?;
         let known = self.declaration.as_ref().and_then(|declaration| declaration.elements());
-        Some(Self::new(schema, schema.embedded_resource, known))
+        let sizes = self.sizes.as_ref().and_then(|sizes| sizes.elements());
+        Some(Self::new(schema, schema.embedded_resource, known, sizes))
     }
 
     /// Compiles the node's own rules, unless it has rules but no type to check them against.
@@ -71,10 +84,8 @@ impl<'a> Subject<'a> {
         if rules.is_empty() {
             return Some(Vec::new());
         }
-        let declaration = self.declaration.as_ref()?;
-        let own = Type::declared(declaration, "selfType0".to_owned())?;
-        let compile = |rule| Compiled::new(rule, self.schema, declaration, &own, patterns);
-        let mut compiled: Vec<_> = rules.iter().map(compile).collect();
+        let compile = |rule| Compiled::new(rule, self, patterns);
+        let mut compiled: Vec<_> = rules.iter().map(compile).collect::<Option<_>>()?;
         if compiled.iter().any(Compiled::uses_old_self) {
             compiled.iter_mut().for_each(|rule| rule.message_sees_old_self = true);
         }
@@ -102,6 +113,14 @@ impl Node {
         let needed = !rules.is_empty() || !properties.is_empty() || elements.is_some();
         needed.then_some(Self { rules, properties, elements })
     }
+
+    fn is_quick(&self) -> bool {
+        let expressions =
+            self.rules.iter().flat_map(|rule| rule.message.iter().chain([&rule.test]));
+        let mut below =
+            self.properties.iter().map(|(_, node)| node).chain(self.elements.as_deref());
+        expressions.flatten().all(|it| it.program.is_linear()) && below.all(Self::is_quick)
+    }
 }
 
 /// One rule.
@@ -117,29 +136,24 @@ pub(super) struct Compiled {
 }
 
 impl Compiled {
-    fn new(
-        rule: &Rule,
-        schema: &Schema,
-        declaration: &Arc<Declaration>,
-        own: &Type,
-        patterns: &mut Patterns,
-    ) -> Self {
+    fn new(rule: &Rule, subject: &Subject, patterns: &mut Patterns) -> Option<Self> {
+        let (declaration, sizes) = (subject.declaration.as_ref()?, subject.sizes.as_ref()?);
+        let own = Type::declared(declaration, "selfType0".to_owned())?;
         let optional = rule.optional_old_self == Some(true);
         let old = if optional { Type::optional(own.clone()) } else { own.clone() };
-        let environment = Environment::default().with("self", own.clone()).with("oldSelf", old);
-        let mut compile = |source, purpose: &Purpose| {
-            purpose.compile(source, &environment, declaration, patterns)
-        };
+        let environment = Environment::default().with("self", own).with("oldSelf", old);
+        let mut compile =
+            |source, purpose: &Purpose| purpose.compile(source, &environment, sizes, patterns);
         let blank = rule.rule.trim().is_empty();
         let test = compile(if blank { "true" } else { &rule.rule }, &TEST);
         let has_message = test.is_ok() && !rule.message_expression.is_empty();
-        Self {
+        Some(Self {
             declaration: Arc::clone(declaration),
             test,
             message: has_message.then(|| compile(&rule.message_expression, &MESSAGE)),
             message_sees_old_self: false,
-            field: field_path::resolve(&rule.field_path, schema).unwrap_or_default(),
-        }
+            field: field_path::resolve(&rule.field_path, subject.schema).unwrap_or_default(),
+        })
     }
 
     /// Whether this is a transition rule.

@@ -106,6 +106,39 @@ fn costs() {
     assert!(wrong.is_empty(), "{wrong:?}");
 }
 
+/// Generated rules for one `self`. Each has the length of a list of those, and the factor by which it
+/// is then over the limit.
+#[derive(Deserialize)]
+struct Estimates {
+    #[serde(rename = "self")]
+    subject: Value,
+    rules: BTreeMap<String, String>,
+}
+
+#[test]
+fn estimates() {
+    let recording: Vec<Estimates> =
+        serde_json::from_str(include_str!("cases/estimates.json")).unwrap();
+    let mut wrong = Vec::new();
+    for Estimates { mut subject, rules } in recording {
+        for (rule, answer) in rules {
+            let (length, wanted) = answer.split_once(' ').unwrap();
+            subject["x-kubernetes-validations"] = json!([{"rule": rule}]);
+            let length: i64 = length.parse().unwrap();
+            let list = json!({"type": "array", "maxItems": length, "items": subject});
+            let schema =
+                Schema::parse(&json!({"type": "object", "properties": {"l": list}})).unwrap();
+            let scope = Scope { compiles: &|_| true, limits_cost: true };
+            let faults = check(&schema, &FieldPath::Root(ROOT), scope);
+            let found = faults.first().map_or("factor of withinx", |fault| &fault.detail);
+            if !found.contains(&format!("factor of {wanted}x")) {
+                wrong.push(format!("{rule}\n  wanted {answer}\n   found {found}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
 /// A schema with the faults of its rules, and writes with theirs.
 #[derive(Deserialize)]
 struct Definition {
