@@ -10,6 +10,7 @@ mod controller;
 mod definitions;
 mod durability;
 mod fixture;
+mod imports;
 mod limits;
 mod operator;
 mod process;
