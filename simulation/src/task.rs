@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::names::Name;
-use crate::objects::{Meta, Pod, Shape, Toleration};
+use crate::objects::{Meta, OwnerReference, Pod, Shape, Toleration};
 use crate::resources::{MIB, Resources};
 use crate::world::{Outcome, World};
 
@@ -44,12 +44,16 @@ impl Task {
             ..Shape::default()
         };
         let shape = shape.sealed();
+        // With a controller they are nobody's to adopt.
+        let controller =
+            OwnerReference { kind: "Task".into(), controller: true, ..OwnerReference::default() };
         for _ in 0..self.count {
             let name = match world.pods.find(&namespace, &self.name) {
                 Some(_) => world.free_name::<Pod>(&namespace, &format!("{}-", self.name)),
                 None => self.name.clone(),
             };
-            let meta = Meta::named(namespace.clone(), name);
+            let mut meta = Meta::named(namespace.clone(), name);
+            meta.owner_references.push(controller.clone());
             world.insert(Pod {
                 meta,
                 shape: shape.clone(),

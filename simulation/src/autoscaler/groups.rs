@@ -116,7 +116,7 @@ pub(crate) fn group_limits(
         _ if set.replicas == 0 && set.spec.hardware.declared.is_none() => {
             Err("it has no Machines and its size is unknown")
         }
-        Some(limits) => Ok(limits),
+        Some((min, max)) => Ok((min.max(0), max)),
     }
 }
 

@@ -118,9 +118,7 @@ impl Cluster {
     }
 
     fn track_controller(&mut self, old: Option<&Pod>, new: Option<&Pod>) {
-        if let Some(orphan) =
-            new.filter(|pod| pod.meta.controller().is_none() && pod.is_active() && !pod.task)
-        {
+        if let Some(orphan) = new.filter(|pod| pod.meta.controller().is_none() && pod.is_active()) {
             let (namespace, labels) = (&orphan.meta.namespace, &orphan.shape.labels);
             self.wake_where::<ReplicaSet>(|set| {
                 set.meta.namespace == *namespace && set.spec.selector.matches(labels)
@@ -175,7 +173,8 @@ impl Cluster {
     }
 
     fn start_over(&mut self, task: &Pod) {
-        let meta = Meta::named(task.meta.namespace.clone(), task.meta.name.clone());
+        let mut meta = Meta::named(task.meta.namespace.clone(), task.meta.name.clone());
+        meta.owner_references.clone_from(&task.meta.owner_references);
         let (shape, run_time) = (task.shape.clone(), task.run_time);
         self.ledger.restarting = true;
         self.insert(Pod { meta, shape, run_time, task: true, ..Pod::default() });

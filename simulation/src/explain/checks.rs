@@ -74,8 +74,7 @@ impl Simulation {
         else {
             return Vec::new();
         };
-        let bare =
-            cluster.pods.iter().filter(|(_, pod)| pod.meta.controller().is_none() && !pod.task);
+        let bare = cluster.pods.iter().filter(|(_, pod)| pod.meta.controller().is_none());
         let pods = workloads(cluster).map(|(kind, meta, template)| (kind, meta, &template.pod));
         let pods = pods.chain(bare.map(|(_, pod)| (Kind::Pod, &pod.meta, &**pod)));
         let found = pods.filter(|(.., pod)| pod.node.is_none() && pod.pinned.is_none()).filter_map(

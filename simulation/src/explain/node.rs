@@ -84,7 +84,8 @@ fn kept(
             None => "scaleDown.utilizationThreshold".to_owned(),
         };
         let (share, threshold) = (used.share * 100.0, used.threshold);
-        lines.push(format!("Its Pods request {share:.0}% of its {}, and it may go only below {threshold} ({setting}).", used.resource));
+        let percent = threshold * 100.0;
+        lines.push(format!("Its Pods request {share:.0}% of its {}, and it may go only below {percent:.0}%: {setting} is {threshold}.", used.resource));
     }
     if let Some((since, ends)) = autoscaler.unneeded(id) {
         let wait = ends.since(since);

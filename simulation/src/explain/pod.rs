@@ -119,6 +119,9 @@ fn scaling(cluster: &Cluster, autoscaler: &Autoscaler, id: Id<Pod>, pod: &Pod) -
             .iter()
             .filter_map(|(pool, obstacle)| blocked(cluster, autoscaler, pool, obstacle))
             .collect(),
+        other @ WaitCause::FitsNoPool(_) => {
+            vec![format!("No Node is added for it, because {other}.")]
+        }
         other => vec![format!("It waits because {other}.")],
     };
     if matches!(*cause, WaitCause::Blocked(_) | WaitCause::FitsNoPool(_)) {

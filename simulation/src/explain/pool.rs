@@ -156,6 +156,7 @@ fn as_seen_from(autoscaler: &Autoscaler, set: &MachineSet, cause: &WaitCause) ->
                         .collect();
                     format!("{obstacle} ({})", limits.join(" and "))
                 }
+                Obstacle::Misfit(_) => format!("a new Node wouldn't do ({obstacle})"),
                 _ => obstacle.to_string(),
             },
         );

@@ -14,7 +14,9 @@ use crate::time::{Time, format_duration};
 /// `at 2026-01-01T00:10:00Z (in 4m10s)`.
 pub(super) fn when(cluster: &Cluster, time: Time) -> String {
     let whole = |span: Duration| format_duration(Duration::from_secs(span.as_secs()));
-    if time >= cluster.now {
+    if time == cluster.now {
+        format!("at {time} (now)")
+    } else if time > cluster.now {
         format!("at {time} (in {})", whole(time.since(cluster.now)))
     } else {
         format!("at {time} ({} ago)", whole(cluster.now.since(time)))

@@ -16,7 +16,7 @@ use crate::table::Id;
 use crate::time::Time;
 use crate::world::{Event, Outcome, Patch, World};
 
-pub(super) const PLACEMENT_LABELS: [&str; 3] = [
+const PLACEMENT_LABELS: [&str; 3] = [
     "machine.openshift.io/instance-type",
     "machine.openshift.io/region",
     "machine.openshift.io/zone",
@@ -86,12 +86,13 @@ fn provision(world: &mut World, id: Id<Machine>, machine: &Machine) -> Outcome {
     if machine.spec.provider_id.is_empty() {
         node.spec.provider_id = format!("simulated:///{}", machine.meta.full_name()).into();
         let state = labels([(keys::INSTANCE_STATE, "running")]);
-        let provider_id = &node.spec.provider_id;
-        let body =
-            || json!({"metadata": {"annotations": state}, "spec": {"providerID": provider_id}});
+        let (provider_id, placement) =
+            (&node.spec.provider_id, node::placement(&hardware, PLACEMENT_LABELS));
+        let body = || json!({"metadata": {"annotations": state, "labels": placement}, "spec": {"providerID": provider_id}});
         world.patch(id, Patch::Object, body, |machine| {
             Arc::make_mut(&mut machine.spec).provider_id = provider_id.clone();
             machine.meta.annotations.extend(state.clone());
+            machine.meta.labels.extend(placement.clone());
         })?;
     }
     let addresses = vec![Address { kind: "Hostname".into(), address: machine.meta.name.clone() }];

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::machine::PLACEMENT_LABELS;
-use super::node;
 use crate::api::Refusal;
 use crate::cluster::Work;
 use crate::keys;
@@ -98,7 +96,11 @@ fn publish_size(world: &mut World, id: Id<MachineSet>, set: &MachineSet) -> Outc
     } else {
         annotations.insert(keys::SIZED_FROM.into(), "providerSpec".into());
     }
-    if !set.meta.annotations.contains_key(keys::CAPACITY_LABELS) {
+    if set
+        .meta
+        .annotation(keys::CAPACITY_LABELS)
+        .is_none_or(|labels| labels.starts_with(keys::ARCH) && !labels.contains(','))
+    {
         annotations.insert(
             keys::CAPACITY_LABELS.into(),
             format!("{}={}", keys::ARCH, hardware.architecture()).into(),
@@ -112,8 +114,7 @@ fn publish_size(world: &mut World, id: Id<MachineSet>, set: &MachineSet) -> Outc
 fn create(world: &mut World, set: &MachineSet, count: usize) -> Outcome {
     let spec = &set.spec;
     let mut meta = set.meta.child(Kind::MachineSet);
-    meta.labels = node::placement(&spec.hardware, PLACEMENT_LABELS);
-    meta.labels.extend(spec.template.labels.clone());
+    meta.labels.clone_from(&spec.template.labels);
     meta.annotations = set.meta.annotations.clone();
     meta.annotations.retain(|key, _| Hardware::reads(key));
     meta.annotations.extend(spec.template.annotations.clone());

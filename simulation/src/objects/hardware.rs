@@ -191,9 +191,11 @@ impl Hardware {
     }
 
     pub fn architecture(&self) -> Name {
-        let arm = self.instance.size.is_some_and(|size| size.arm);
-        let default = || Name::from(if arm { "arm64" } else { "amd64" });
-        self.promised_labels.get(keys::ARCH).cloned().unwrap_or_else(default)
+        let of_type = self.instance.size.filter(|_| self.instance.type_name.is_some());
+        let of_type = of_type.map(|size| Name::from(if size.arm { "arm64" } else { "amd64" }));
+        of_type
+            .or_else(|| self.promised_labels.get(keys::ARCH).cloned())
+            .unwrap_or_else(|| "amd64".into())
     }
 
     /// Says that the size is unknown, and how to give it.

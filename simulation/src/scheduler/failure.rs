@@ -21,9 +21,15 @@ const RETRY_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 /// Sets a queue aside until a host changes.
 pub(super) fn park(world: &mut World, key: QueueKey, sample: &Pod, fitter: &mut Fitter) {
     let is_live = world.is_live();
+    // The autoscaler adds no Node for a nominated Pod, so a nomination that came to nothing must go.
+    let nominated = sample.nominated.clone().filter(|_| preemption::awaits_victims(world, sample));
     let Some(queue) = world.cluster.queues.all.get_mut(&key) else { return };
     queue.hopes = Some(Vec::new());
-    let retold = if mem::take(&mut queue.stale) && is_live { MOST_RETOLD } else { 0 };
+    let retold = match mem::take(&mut queue.stale) {
+        _ if nominated != sample.nominated => usize::MAX,
+        true if is_live => MOST_RETOLD,
+        _ => 0,
+    };
     let pods: Vec<_> =
         queue.unmarked.iter().take(BURST).chain(queue.pods.keys().take(retold)).copied().collect();
     if queue.unmarked.len() <= BURST {
@@ -35,7 +41,7 @@ pub(super) fn park(world: &mut World, key: QueueKey, sample: &Pod, fitter: &mut 
     let message =
         if is_live { full_message(world, sample, fitter).into() } else { Name::default() };
     for id in pods {
-        mark(world, id, &message, sample.nominated.clone());
+        mark(world, id, &message, nominated.clone());
     }
 }
 

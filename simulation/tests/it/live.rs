@@ -135,3 +135,11 @@ pub fn count_by<'a>(
     });
     counts
 }
+
+/// The status and the reason of an object's condition.
+pub fn condition<'a>(object: &'a Value, kind: &str) -> (&'a str, &'a str) {
+    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    conditions
+        .find(|each| each["type"] == kind)
+        .map_or(("", ""), |found| (text(&found["status"]), text(&found["reason"])))
+}
