@@ -6,9 +6,13 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=definitions");
+    embed("definitions", "definitions.rs")?;
+    embed("definitions/cluster", "cluster_definitions.rs")
+}
 
+fn embed(folder: &str, output: &str) -> Result<(), Box<dyn Error>> {
     let mut paths = Vec::new();
-    for entry in fs::read_dir("definitions")? {
+    for entry in fs::read_dir(folder)? {
         paths.push(entry?.path());
     }
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
@@ -20,6 +24,6 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map_err(|error| format!("{}: {error}", path.display()))?;
         texts.push(definition.to_string());
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("definitions.rs"), format!("&{texts:?}"))?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join(output), format!("&{texts:?}"))?;
     Ok(())
 }

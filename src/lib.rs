@@ -51,6 +51,7 @@ mod tls;
 pub use apimachinery::Verb;
 pub use controls::{Fault, LoggedRequest};
 pub use fixture::{Builder, Error, Fixture};
+pub use runtime::ClockMode;
 pub use server::Profile;
 
 /// A failure that needs only to be told, in one line.

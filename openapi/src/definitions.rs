@@ -6,6 +6,11 @@ pub fn custom_resource_definitions() -> &'static [&'static str] {
     include!(concat!(env!("OUT_DIR"), "/definitions.rs"))
 }
 
+/// The same for `definitions/cluster/`: the kinds that only a live cluster has.
+pub fn cluster_definitions() -> &'static [&'static str] {
+    include!(concat!(env!("OUT_DIR"), "/cluster_definitions.rs"))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::Value;
@@ -14,7 +19,8 @@ mod tests {
     use crate::builtin;
 
     fn definitions() -> impl Iterator<Item = Value> {
-        custom_resource_definitions().iter().map(|text| serde_json::from_str(text).unwrap())
+        let all = custom_resource_definitions().iter().chain(cluster_definitions());
+        all.map(|text| serde_json::from_str(text).unwrap())
     }
 
     #[test]
@@ -26,6 +32,7 @@ mod tests {
             "GCPManagedMachinePool",
             "MachineAutoscaler",
             "MachineSet",
+            "Machine",
         ];
         assert_eq!(kinds, expected);
     }

@@ -5,6 +5,7 @@ mod claim_resize;
 mod default_class;
 mod definition_lifecycle;
 mod namespace_lifecycle;
+mod service_account;
 mod storage_protection;
 mod taint_nodes;
 
@@ -16,6 +17,7 @@ pub use self::claim_resize::PersistentVolumeClaimResize;
 pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
 pub use self::definition_lifecycle::DefinitionLifecycle;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
+pub use self::service_account::ServiceAccount;
 pub use self::storage_protection::StorageObjectInUseProtection;
 pub use self::taint_nodes::TaintNodesByCondition;
 use crate::registry::{Attributes, Operation, parse};

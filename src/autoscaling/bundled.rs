@@ -14,7 +14,7 @@ use crate::registry::{Registry, parse, storage_failure};
 
 /// A bundled definition, ready to be stored. A test shows that each would pass the write path,
 /// which is too slow to take on every start.
-struct Bundled {
+pub struct Bundled {
     metadata: Value,
     spec: String,
     /// As much of the object as its status depends on.
@@ -22,7 +22,14 @@ struct Bundled {
     hash: String,
 }
 
-static DEFINITIONS: LazyLock<Vec<Bundled>> = LazyLock::new(|| {
+/// The autoscalers and the node pools.
+pub static AUTOSCALING: LazyLock<Vec<Bundled>> =
+    LazyLock::new(|| prepare(openapi::definitions::custom_resource_definitions()));
+/// What only a live cluster has.
+pub static CLUSTER: LazyLock<Vec<Bundled>> =
+    LazyLock::new(|| prepare(openapi::definitions::cluster_definitions()));
+
+fn prepare(texts: &[&str]) -> Vec<Bundled> {
     let prepare = |text: &&str| {
         let mut object = parse(text.as_bytes());
         definition::initialize(&mut object);
@@ -35,16 +42,16 @@ static DEFINITIONS: LazyLock<Vec<Bundled>> = LazyLock::new(|| {
             hash,
         }
     };
-    openapi::definitions::custom_resource_definitions().iter().map(prepare).collect()
-});
+    texts.iter().map(prepare).collect()
+}
 
 /// Stores those that are missing or out of date.
-pub async fn install(registry: &Registry) -> Result<(), ApiError> {
-    try_join_all(DEFINITIONS.iter().map(|bundled| store(registry, bundled))).await.map(drop)
+pub async fn install(registry: &Registry, all: &[&Bundled]) -> Result<(), ApiError> {
+    try_join_all(all.iter().map(|bundled| store(registry, bundled))).await.map(drop)
 }
 
 /// Brings a bundled definition back once it, or a user's own in its place, is deleted.
-pub struct Restorer(pub Arc<Registry>);
+pub struct Restorer(pub Arc<Registry>, pub Vec<&'static Bundled>);
 
 impl Controller for Restorer {
     type Key = ObjectKey;
@@ -58,7 +65,7 @@ impl Controller for Restorer {
     }
 
     async fn reconcile(&self, _: &Client, key: &ObjectKey) -> Result<(), ApiError> {
-        match DEFINITIONS.iter().find(|bundled| bundled.metadata["name"] == key.name()) {
+        match self.1.iter().find(|bundled| bundled.metadata["name"] == key.name()) {
             Some(bundled) => store(&self.0, bundled).await,
             None => Ok(()),
         }
@@ -73,7 +80,7 @@ async fn store(registry: &Registry, bundled: &Bundled) -> Result<(), ApiError> {
     let mut metadata = match &current {
         None => {
             let mut metadata = bundled.metadata.clone();
-            metadata.set(&["uid"], registry.ids.uid());
+            metadata.set(&["uid"], registry.ids.draw(&[&key]).uid());
             metadata.set(&["creationTimestamp"], time::format(now));
             metadata
         }

@@ -91,6 +91,8 @@ pub enum Source {
     Check,
 }
 
+static SERVER: LazyLock<Arc<User>> = LazyLock::new(|| User::api_server().into());
+
 /// One write or delete.
 #[derive(Clone)]
 pub struct Request {
@@ -105,9 +107,12 @@ pub struct Request {
 impl Request {
     /// A request that the server makes itself, under the name of a field manager.
     pub fn internal(manager: &str, target: Target, now: Time) -> Self {
-        static SERVER: LazyLock<Arc<User>> = LazyLock::new(|| User::api_server().into());
         let (user, options) = (SERVER.clone(), WriteOptions::by(manager));
         Self { user, target, options, source: Source::Api, now, warnings: Warnings::default() }
+    }
+
+    pub fn is_internal(&self) -> bool {
+        Arc::ptr_eq(&self.user, &SERVER)
     }
 
     /// The same request, for something else.

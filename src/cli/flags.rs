@@ -8,6 +8,7 @@ use storage::Location;
 
 use super::logging;
 use crate::autoscaling::operator::Operator;
+use crate::runtime::ClockMode;
 use crate::server::{Config, Profile, Tls};
 use crate::{BoxError, manifest};
 
@@ -96,6 +97,16 @@ pub struct ServerFlags {
     #[arg(long, value_name = "COUNT", default_value_t = Config::default().max_requests_in_flight)]
     max_requests_inflight: usize,
 
+    /// How time passes: real, a speed such as 60x, or manual, which implies --fixture
+    #[arg(long, value_name = "MODE", default_value_t, help_heading = "Simulation")]
+    clock: ClockMode,
+    /// With --clock manual, the same seed and requests give the same names, uids and decisions
+    #[arg(long, value_name = "NUMBER", default_value_t = 0, help_heading = "Simulation")]
+    seed: u64,
+    /// Turn off parts of --profile cluster: autoscaler, scheduler, workloads, machines, kubelet
+    #[arg(long, value_name = "PART,...", value_delimiter = ',', help_heading = "Simulation")]
+    disable: Vec<simulation::Part>,
+
     /// Switch off the admission rules and the MachineAutoscaler reconciler
     #[arg(long, help_heading = "Operator")]
     no_operator: bool,
@@ -145,6 +156,9 @@ impl ServerFlags {
             operator: (!self.no_operator).then_some(operator),
             garbage_collection: self.garbage_collection,
             event_ttl: self.event_ttl,
+            clock: self.clock,
+            seed: self.seed,
+            disabled: self.disable.clone(),
             max_requests_in_flight: self.max_requests_inflight,
             tls: files
                 .map(|(certificate, key)| Tls::Files { certificate, key })

@@ -9,6 +9,7 @@ mod run;
 mod serve;
 mod unix;
 mod validate;
+mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Run a command against a private server in memory
     Run(Box<run::Args>),
+    /// Ask a live cluster why a Pod waits, a Node stays or a MachineSet has its size
+    Why(why::Args),
     /// Check manifests, with no server running
     Validate(validate::Args),
     /// Turn Tanzu autoscaler settings into OpenShift's objects, or back
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Run(args) => block_on(run::run(*args)),
+        Command::Why(args) => block_on(why::run(args)),
         Command::Validate(args) => block_on(validate::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Import(args) => block_on(import::run(args)),

@@ -32,6 +32,7 @@ struct Named<T> {
 struct Context {
     cluster: Option<String>,
     user: Option<String>,
+    namespace: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,6 +84,13 @@ pub fn load(path: &Path) -> Result<Connection, String> {
         find(config.users, "user", user)?.identify(&mut connection, dir)?;
     }
     Ok(connection)
+}
+
+/// The namespace that the file's current context names.
+pub fn current_namespace(path: &Path) -> Option<String> {
+    let config: Kubeconfig = serde_saphyr::from_slice(&fs::read(path).ok()?).ok()?;
+    let context = find(config.contexts, "context", given(&config.current_context)?).ok()?;
+    given(&context.namespace).map(String::from)
 }
 
 impl Cluster {

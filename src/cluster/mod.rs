@@ -12,6 +12,7 @@ mod service;
 use hyper::{Method, StatusCode};
 
 pub use self::client::Client;
+pub use self::kubeconfig::current_namespace;
 pub use self::namespaces::{NamespacePhase, Namespaces};
 pub use self::service::Service;
 use crate::tls;

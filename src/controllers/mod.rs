@@ -13,6 +13,7 @@ mod namespaces;
 mod queue;
 mod recorder;
 mod runner;
+mod service_accounts;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,8 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use apimachinery::ApiError;
+use apimachinery::time::Time;
+use futures_util::future::BoxFuture;
 
 pub use self::client::{Client, ObjectKey};
 pub use self::definitions::Definitions;
@@ -29,6 +32,7 @@ pub use self::namespaces::NamespaceDeletion;
 pub use self::queue::Queue;
 pub use self::recorder::{Note, Recorder, Reference};
 pub use self::runner::Controllers;
+pub use self::service_accounts::ServiceAccounts;
 pub use crate::registry::Commit;
 
 /// The field manager of the controllers that are Kubernetes' own.
@@ -52,4 +56,21 @@ pub trait Controller: Send + Sync + 'static {
         client: &Client,
         key: &Self::Key,
     ) -> impl Future<Output = Result<(), ApiError>> + Send;
+}
+
+/// Works on all objects at once. It takes a step only when it has seen every commit and no
+/// controller has anything to do, and none starts meanwhile, so that what it finds is not left to
+/// a race.
+pub trait Stepper: Send + Sync {
+    /// It sees every commit, so it must be quick.
+    fn observe(&self, commit: &Commit);
+
+    /// When it next wants a step, which may be in the past.
+    fn next_due(&self) -> Option<Time>;
+
+    /// Does a bounded part of what is due. Dropping the future asks it to stop.
+    fn step(&self) -> BoxFuture<'_, ()>;
+
+    /// Waits until the last step has stopped, and forgets all, since a resync comes next.
+    fn forget(&self) -> BoxFuture<'_, ()>;
 }

@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::convert::Infallible;
 use std::future::{pending, ready};
 use std::sync::Arc;
+use std::time::Duration;
 
 use apimachinery::time::Time;
 use futures_util::StreamExt;
@@ -14,28 +15,37 @@ use storage::{Revision, Watcher};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::{Client, Commit, Controller, Queue};
+use super::{Client, Commit, Controller, Queue, Stepper};
 use crate::registry::{Registry, Stored};
 
 const MAX_RUNNING_JOBS: usize = 64;
 /// How many commits to look at before the running jobs get their turn.
 pub(super) const COMMITS_PER_TURN: usize = 256;
+const FEED_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The controllers of one server.
 pub struct Controllers {
     pub(super) registry: Arc<Registry>,
     makers: Vec<Box<dyn Fn() -> Box<dyn Work> + Send + Sync>>,
-    /// The newest revision at which there was nothing left to do.
-    pub(super) idle_at: watch::Sender<Revision>,
+    stepper: Option<Arc<dyn Stepper>>,
+    pub(super) idle: watch::Sender<Idle>,
     paused: watch::Sender<bool>,
     /// Held while they run.
     running: tokio::sync::Mutex<()>,
 }
 
+/// The latest state in which there was nothing left to do.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Idle {
+    pub revision: Revision,
+    /// On the server's clock.
+    next_due: Option<Time>,
+}
+
 impl Controllers {
     pub fn new(registry: Arc<Registry>) -> Self {
-        let (makers, idle_at, paused, running) = Default::default();
-        Self { registry, makers, idle_at, paused, running }
+        let (makers, stepper, idle, paused, running) = Default::default();
+        Self { registry, makers, stepper, idle, paused, running }
     }
 
     /// Adds a controller, which `make` builds anew for each resync.
@@ -45,6 +55,10 @@ impl Controllers {
             let client = Client::new(registry.clone(), C::MANAGER);
             Box::new(Worker { controller: make(), client, queue: Mutex::new(Queue::new()) })
         }));
+    }
+
+    pub fn set_stepper(&mut self, stepper: Arc<dyn Stepper>) {
+        self.stepper = Some(stepper);
     }
 
     /// Runs them whenever this replica leads. It ends only with the store.
@@ -59,6 +73,8 @@ impl Controllers {
                 () = leadership.lost() => tracing::info!("another replica now runs the controllers"),
                 error = self.resync_and_follow() => if matches!(error, storage::Error::Closed) { return },
             }
+            self.idle.send_replace(Idle::default());
+            OptionFuture::from(self.stepper.as_ref().map(|stepper| stepper.forget())).await;
         }
     }
 
@@ -66,18 +82,28 @@ impl Controllers {
     pub async fn while_paused<T>(&self, work: impl Future<Output = T>) -> T {
         self.paused.send_replace(true);
         let _stopped = self.running.lock().await;
-        self.idle_at.send_replace(0);
         let result = work.await;
         self.paused.send_replace(false);
         result
     }
 
-    /// Returns once they have dealt with every write so far, and with what followed from it.
-    /// It waits out a brief conflict, but no other timer, be it an Event's expiry or a retry.
-    pub async fn settle(&self) {
-        let revision = self.registry.store().revision();
+    /// Returns once they have dealt with every write so far, with all that is due by now, and with
+    /// what followed from those. It waits out a brief conflict, but no other retry. The answer is
+    /// when something is next due.
+    pub async fn settle(&self) -> Option<Time> {
+        let (revision, now) = (self.registry.store().revision(), self.registry.clock.now());
+        let is_past = |idle: &Idle| {
+            // A reset may take the clock back meanwhile.
+            let now = now.min(self.registry.clock.now());
+            idle.revision >= revision && idle.next_due.is_none_or(|due| due > now)
+        };
         // The sender lives in `self`, so this can't fail.
-        let _ = self.idle_at.subscribe().wait_for(|&idle_at| idle_at >= revision).await;
+        self.idle.subscribe().wait_for(is_past).await.ok()?.next_due
+    }
+
+    fn observe(&self, workers: &[Box<dyn Work>], commit: &Commit) {
+        workers.iter().for_each(|worker| worker.observe(commit));
+        self.stepper.iter().for_each(|stepper| stepper.observe(commit));
     }
 
     async fn resync_and_follow(&self) -> storage::Error {
@@ -98,7 +124,7 @@ impl Controllers {
                 before: None,
                 after: Some(entry.clone()),
             };
-            workers.iter().for_each(|worker| worker.observe(&made));
+            self.observe(&workers, &made);
         }
         drop(snapshot);
         let Err(error) = self.follow(&workers, feed).await;
@@ -110,14 +136,13 @@ impl Controllers {
         workers: &[Box<dyn Work>],
         mut feed: Watcher<Stored>,
     ) -> Result<Infallible, storage::Error> {
-        let observe = |commit: &Commit| workers.iter().for_each(|worker| worker.observe(commit));
         let mut running = FuturesUnordered::new();
         loop {
             let mut seen = 0;
             while seen < COMMITS_PER_TURN
                 && let Some(commit) = feed.try_next()?
             {
-                observe(&commit);
+                self.observe(workers, &commit);
                 seen += 1;
             }
             // One job of each controller in turn, so that a long queue starves no other.
@@ -129,11 +154,20 @@ impl Controllers {
                 }
             }
             let caught_up = seen < COMMITS_PER_TURN;
+            let mut next_due = workers.iter().filter_map(|worker| worker.next_due().0).min();
             if caught_up
                 && running.is_empty()
                 && !workers.iter().any(|worker| worker.retries_soon())
             {
-                self.idle_at.send_replace(feed.progress());
+                let now = self.registry.clock.now();
+                let step_due = self.stepper.as_ref().and_then(|stepper| stepper.next_due());
+                let is_due = |time: Option<Time>| time.is_some_and(|time| time <= now);
+                if is_due(step_due) && !is_due(next_due) {
+                    self.step(workers, &mut feed).await?;
+                    continue;
+                }
+                next_due = next_due.into_iter().chain(step_due).min();
+                self.idle.send_replace(Idle { revision: feed.progress(), next_due });
             }
             // Many jobs finish without ever waiting, and must not keep the thread from requests.
             tokio::task::coop::consume_budget().await;
@@ -142,19 +176,34 @@ impl Controllers {
                 Some(()) = running.next() => {}
                 // The feed may have ended with this very turn, which only another look tells.
                 () = ready(()), if !caught_up => tokio::task::yield_now().await,
-                () = self.until_due(workers) => {}
-                commit = feed.next() => observe(&*commit?),
+                () = self.until_due(workers, next_due) => {}
+                commit = feed.next() => self.observe(workers, &*commit?),
             }
         }
     }
 
-    /// Waits for the earliest timer, and queues all that is due. Cancel-safe.
-    async fn until_due(&self, workers: &[Box<dyn Work>]) {
-        let (mut scheduled, mut retry) = (None, None);
-        for (time, instant) in workers.iter().map(|worker| worker.next_due()) {
-            scheduled = scheduled.into_iter().chain(time).min();
-            retry = retry.into_iter().chain(instant).min();
+    /// Lets the stepper take a step. The feed is read in batches meanwhile, so that it can't expire
+    /// and yet doesn't wake this task for each of the step's writes.
+    async fn step(
+        &self,
+        workers: &[Box<dyn Work>],
+        feed: &mut Watcher<Stored>,
+    ) -> Result<(), storage::Error> {
+        let mut step = OptionFuture::from(self.stepper.as_ref().map(|stepper| stepper.step()));
+        loop {
+            let is_done = tokio::time::timeout(FEED_INTERVAL, &mut step).await.is_ok();
+            while let Some(commit) = feed.try_next()? {
+                self.observe(workers, &commit);
+            }
+            if is_done {
+                return Ok(());
+            }
         }
+    }
+
+    /// Waits for `scheduled` or the earliest retry, and queues all that is due. Cancel-safe.
+    async fn until_due(&self, workers: &[Box<dyn Work>], scheduled: Option<Time>) {
+        let retry = workers.iter().filter_map(|worker| worker.next_due().1).min();
         let clock = &self.registry.clock;
         tokio::select! {
             Some(()) = OptionFuture::from(scheduled.map(|time| clock.sleep_until(time))) => {}

@@ -26,7 +26,7 @@ async fn catch_up(controllers: &Controllers, running: Pin<&mut impl Future<Outpu
     tokio::select! {
         biased;
         () = running => panic!("the controllers stopped"),
-        () = controllers.settle() => {}
+        _ = controllers.settle() => {}
         () = tokio::time::sleep(Duration::from_secs(60)) => panic!("they never settled"),
     }
 }
@@ -51,7 +51,7 @@ async fn settling_ends_however_a_backlog_divides_into_turns() {
             create(&controllers.registry, &format!("n-{backlog}-{index}"), None).await;
         }
         catch_up(&controllers, running.as_mut()).await;
-        assert_eq!(*controllers.idle_at.borrow(), controllers.registry.store().revision());
+        assert_eq!(controllers.idle.borrow().revision, controllers.registry.store().revision());
     }
 }
 

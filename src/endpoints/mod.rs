@@ -1,4 +1,4 @@
-//! HTTP to registry calls and back. No handler here is written for one kind.
+//! HTTP to registry calls and back. No handler here is written for one stored kind.
 
 pub mod body;
 mod discovery;
@@ -7,6 +7,7 @@ pub mod health;
 mod info;
 mod list;
 mod openapi;
+pub mod projects;
 mod recent_events;
 mod render;
 mod reply;
@@ -15,6 +16,7 @@ mod route;
 mod stalls;
 mod watch;
 pub mod websocket;
+pub mod why;
 
 use std::sync::Arc;
 

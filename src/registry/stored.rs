@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use apimachinery::time::Time;
 use apimachinery::{ApiError, Object};
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -140,6 +141,19 @@ impl Stored {
     pub fn uid(&self) -> String {
         let mut rest = serde_json::Deserializer::from_slice(&self.halves().1[UID_KEY.len()..]);
         String::deserialize(&mut rest).unwrap_or_default()
+    }
+
+    pub fn created(&self) -> Option<Time> {
+        #[derive(Deserialize)]
+        struct Object {
+            metadata: Created,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Created {
+            creation_timestamp: String,
+        }
+        serde_json::from_slice::<Object>(&self.json).ok()?.metadata.creation_timestamp.parse().ok()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {

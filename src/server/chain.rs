@@ -12,14 +12,17 @@ use axum::http::request::Parts;
 use axum::http::{Method, Request};
 use axum::response::Response;
 use bytes::Bytes;
+use futures_util::future::Either;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tower::ServiceExt;
 
 use super::metrics::Metrics;
 use super::{Config, host};
 use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
+use crate::autoscaling::live::Live;
+use crate::controllers::Controllers;
 use crate::controls::Controls;
-use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health};
+use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health, projects, why};
 
 /// How long a request waits for a place among those in flight, which rides out a burst.
 const QUEUE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -28,6 +31,8 @@ pub struct Chain {
     api: Arc<Api>,
     auth: Arc<Auth>,
     controls: Option<Arc<Controls>>,
+    /// A live cluster, and the controllers that it runs among.
+    live: Option<(Arc<Live>, Arc<Controllers>)>,
     router: Router,
     metrics: Metrics,
     in_flight: Semaphore,
@@ -50,6 +55,7 @@ impl Chain {
         api: Arc<Api>,
         auth: Arc<Auth>,
         controls: Option<Arc<Controls>>,
+        live: Option<(Arc<Live>, Arc<Controllers>)>,
     ) -> Self {
         let places =
             Some(config.max_requests_in_flight).filter(|&places| places > 0).unwrap_or(usize::MAX);
@@ -61,6 +67,7 @@ impl Chain {
             api,
             auth,
             controls,
+            live,
         }
     }
 
@@ -125,7 +132,10 @@ impl Chain {
             return Ok(Some(self.serve_other(head, query, *reply, body).await));
         };
         let call = Call { info, query, headers: &head.headers, body, user, reply: *reply };
-        let answer = endpoints::serve(&self.api, &call);
+        let answer = match self.live.is_some() && projects::is_request(info) {
+            true => Either::Left(Box::pin(projects::serve(&self.api, &call))),
+            false => Either::Right(endpoints::serve(&self.api, &call)),
+        };
         Ok(match &self.controls {
             Some(controls) => controls.intercept(&call, answer).await,
             None => Some(answer.await),
@@ -219,6 +229,11 @@ impl Chain {
                 .serve(&head.method, name, query, &body, reply)
                 .await
                 .unwrap_or_else(|error| reply.error(&error));
+        }
+        if let Some(((live, controllers), path)) = self.live.as_ref().zip(path.strip_prefix("/why"))
+        {
+            let answer = why::serve(live, controllers, &head.method, path, query).await;
+            return answer.map_or_else(|error| reply.error(&error), |it| reply.value(200, &it));
         }
         let Ok(response) =
             self.router.clone().oneshot(Request::from_parts(head.clone(), Body::empty())).await;

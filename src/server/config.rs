@@ -1,7 +1,7 @@
 //! All that a server can be told, and which combinations make sense.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use storage::Location;
@@ -10,6 +10,7 @@ use super::Profile;
 use crate::autoscaling::operator::Operator;
 use crate::cluster;
 use crate::manifest::Document;
+use crate::runtime::ClockMode;
 
 /// Where the serving certificate comes from.
 pub enum Tls {
@@ -34,6 +35,10 @@ pub struct Config {
     pub garbage_collection: bool,
     pub event_ttl: Duration,
     pub fixture: bool,
+    pub clock: ClockMode,
+    pub seed: u64,
+    /// The parts of a live cluster that don't run.
+    pub disabled: Vec<simulation::Part>,
     pub max_requests_in_flight: usize,
     pub tls: Option<Tls>,
     pub token_file: Option<PathBuf>,
@@ -56,6 +61,9 @@ impl Default for Config {
             garbage_collection: false,
             event_ttl: Duration::from_secs(3600),
             fixture: false,
+            clock: ClockMode::Real,
+            seed: 0,
+            disabled: Vec::new(),
             max_requests_in_flight: 600,
             tls: None,
             token_file: None,
@@ -72,7 +80,25 @@ impl Config {
         self.listen.ip().to_canonical().is_loopback()
     }
 
+    /// The data directory.
+    pub(super) fn directory(&self) -> Option<&Path> {
+        if let Location::Sled(directory) = &self.location { Some(directory) } else { None }
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
+        let is_alone =
+            self.cluster.is_none() && matches!(self.location, Location::Memory | Location::Sled(_));
+        if self.clock.check()? != ClockMode::Real && !is_alone {
+            return Err(format!(
+                "--clock {} can't be shared with etcd's replicas or a host cluster",
+                self.clock
+            ));
+        }
+        if !self.disabled.is_empty() && self.profile != Profile::Cluster {
+            return Err(
+                "--disable needs --profile cluster, the only one that has those parts".into()
+            );
+        }
         let authenticates = self.token_file.is_some()
             || self.client_ca_file.is_some()
             || self.cluster.is_some()

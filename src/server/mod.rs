@@ -23,9 +23,11 @@ pub use self::config::{Config, Tls};
 pub use self::kubeconfig::write_private;
 pub use self::profile::Profile;
 use self::security::Security;
-use crate::controls::Controls;
+use crate::autoscaling::live::Live;
+use crate::controls::{ClockControl, Controls};
 use crate::endpoints::Api;
 use crate::registry::{Registry, Store};
+use crate::runtime::{Clock, ClockMode, Ids, Timekeeper};
 use crate::{BoxError, load};
 
 /// A running server. Dropping it ends its tasks at once; [`Server::stop`] is the gentle way.
@@ -35,6 +37,7 @@ pub struct Server {
     pub kubeconfig: String,
     pub controls: Option<Arc<Controls>>,
     registry: Arc<Registry>,
+    timekeeper: Arc<Timekeeper>,
     stopping: CancellationToken,
     /// One task, which hands over the open connections when it ends.
     listener: JoinSet<JoinSet<()>>,
@@ -62,7 +65,9 @@ impl Server {
         store: Store,
     ) -> Result<Self, BoxError> {
         let address = reachable(socket.local_addr()?);
-        let registry = config.profile.registry(store, &config);
+        let timekeeper = Arc::new(keep_time(&config, &store).await?);
+        let (clock, ids) = (timekeeper.clock.clone(), timekeeper.ids(config.seed));
+        let registry = config.profile.registry(store, &config, clock, ids);
         let mut background = JoinSet::new();
         let documents = std::mem::take(&mut config.documents);
         let fill = async {
@@ -78,17 +83,29 @@ impl Server {
 
         let stopping = CancellationToken::new();
         let api = Arc::new(Api::new(registry.clone(), address.to_string(), stopping.clone()));
-        let controllers = Arc::new(config.profile.controllers(&registry, &config));
-        let controls =
-            config.fixture.then(|| Arc::new(Controls::new(api.clone(), controllers.clone())));
+        let simulation = config.profile.simulation(&config);
+        let live = simulation.map(|simulation| Arc::new(Live::new(registry.clone(), simulation)));
+        let mut controllers = config.profile.controllers(&registry, &config);
+        live.iter().for_each(|live| controllers.set_stepper(live.clone()));
+        let controllers = Arc::new(controllers);
+        let is_manual = config.clock == ClockMode::Manual;
+        let controls = (config.fixture || is_manual).then(|| {
+            let clock = ClockControl::new(timekeeper.clone(), &registry.ids, stopping.clone());
+            Arc::new(Controls::new(api.clone(), controllers.clone(), clock))
+        });
         let follower = registry.clone();
         background.spawn(async move { follower.follow_definitions().await });
-        background.spawn(async move { controllers.run().await });
+        let runner = controllers.clone();
+        background.spawn(async move { runner.run().await });
+        if is_manual {
+            controllers.settle().await;
+        }
 
-        let chain = Arc::new(Chain::new(&config, api, security.auth, controls.clone()));
+        let live = live.map(|live| (live, controllers));
+        let chain = Arc::new(Chain::new(&config, api, security.auth, controls.clone(), live));
         let mut listener = JoinSet::new();
         listener.spawn(listener::serve(socket, security.acceptor, chain, stopping.clone()));
-        Ok(Self { url, kubeconfig, controls, registry, stopping, listener, background })
+        Ok(Self { url, kubeconfig, controls, registry, timekeeper, stopping, listener, background })
     }
 
     /// Ends the watches, gives other requests `grace` to finish, and releases the port and the store.
@@ -102,8 +119,20 @@ impl Server {
             connections.shutdown().await;
         }
         self.background.shutdown().await;
+        self.timekeeper.close().await;
         self.registry.store().close().await;
     }
+}
+
+async fn keep_time(config: &Config, store: &Store) -> Result<Timekeeper, String> {
+    // An import may have brought objects from a clock that ran ahead. Where nothing waits for their
+    // times, it isn't worth a look at every object.
+    let matters = config.clock != ClockMode::Real || config.profile.simulation(config).is_some();
+    let newest = || {
+        let snapshot = matters.then(|| store.snapshot())?;
+        snapshot.scan("", None).filter_map(|entry| entry.item.created()).max()
+    };
+    Timekeeper::open(config.clock, config.directory(), newest).await
 }
 
 /// An address to give to clients on this machine.
@@ -121,5 +150,5 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
 /// A registry with no server around it, for the commands that work on a store directly.
 pub async fn open_registry(config: &Config) -> Result<Arc<Registry>, BoxError> {
     let store = Store::open(config.location.clone(), Limits::default()).await?;
-    Ok(config.profile.registry(store, config))
+    Ok(config.profile.registry(store, config, Clock::default(), Ids::default()))
 }

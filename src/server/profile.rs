@@ -6,12 +6,14 @@ use apimachinery::ApiError;
 use futures_util::future::{try_join, try_join_all};
 
 use super::Config;
-use crate::admission::{BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle};
+use crate::admission::{BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle, ServiceAccount};
+use crate::autoscaling::bundled::Bundled;
+use crate::autoscaling::live::Advice;
 use crate::autoscaling::operator::Reconciler;
 use crate::autoscaling::{self, bundled};
 use crate::cluster;
 use crate::controllers::{
-    Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion,
+    Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion, ServiceAccounts,
 };
 use crate::kinds::custom::CustomResources;
 use crate::kinds::{self, namespace};
@@ -27,6 +29,8 @@ pub enum Profile {
     Autoscaling,
     /// A bare kube-apiserver: every built-in kind, no bundled CRDs and no controllers.
     Kubernetes,
+    /// Both of those and Machines, in a simulated cluster that schedules and autoscales.
+    Cluster,
 }
 
 impl Profile {
@@ -38,8 +42,27 @@ impl Profile {
     pub(crate) fn kinds(self) -> Vec<Kind> {
         match self {
             Self::Autoscaling => kinds::essential(),
-            Self::Kubernetes => kinds::definition::with_cost_limits(kinds::all()),
+            Self::Kubernetes | Self::Cluster => kinds::definition::with_cost_limits(kinds::all()),
         }
+    }
+
+    fn definitions(self) -> Vec<&'static Bundled> {
+        match self {
+            Self::Autoscaling => bundled::AUTOSCALING.iter().collect(),
+            Self::Kubernetes => Vec::new(),
+            Self::Cluster => bundled::AUTOSCALING.iter().chain(&*bundled::CLUSTER).collect(),
+        }
+    }
+
+    /// How its cluster is simulated, if it is.
+    pub(crate) fn simulation(self, config: &Config) -> Option<simulation::Config> {
+        let own = config.operator.as_ref().map(|operator| &*operator.namespace);
+        (self == Self::Cluster).then(|| simulation::Config {
+            seed: config.seed,
+            disabled: config.disabled.clone(),
+            namespace: own.filter(|name| *name != "*").unwrap_or(autoscaling::NAMESPACE).into(),
+            ..simulation::Config::default()
+        })
     }
 
     fn admission(self, config: &Config) -> Vec<Box<dyn Plugin>> {
@@ -49,20 +72,30 @@ impl Profile {
             Box::new(DefinitionLifecycle),
             Box::new(BuiltInGroups),
         ];
+        if let Some(simulation) = self.simulation(config) {
+            plugins.push(Box::new(ServiceAccount));
+            plugins.push(Box::new(Advice(simulation)));
+        }
         if self.has_autoscaling() && config.operator.is_some() {
             plugins.extend(autoscaling::admission::plugins());
         }
         plugins
     }
 
-    pub(crate) fn registry(self, store: Store, config: &Config) -> Arc<Registry> {
+    pub(crate) fn registry(
+        self,
+        store: Store,
+        config: &Config,
+        clock: Clock,
+        ids: Ids,
+    ) -> Arc<Registry> {
         let settings = registry::Settings {
             kinds: self.kinds(),
             definer: Box::new(CustomResources),
             groups: config.groups.clone(),
             admission: self.admission(config),
-            clock: Clock::default(),
-            ids: Ids::default(),
+            clock,
+            ids,
         };
         Registry::new(store, settings)
     }
@@ -82,10 +115,13 @@ impl Profile {
         }
         if self.has_autoscaling() {
             let (registry, cluster) = (registry.clone(), config.cluster.clone());
-            controllers.add(move || bundled::Restorer(registry.clone()));
+            controllers.add(move || bundled::Restorer(registry.clone(), self.definitions()));
             if let Some(operator) = config.operator.clone() {
                 controllers.add(move || Reconciler::new(operator.clone(), cluster.clone()));
             }
+        }
+        if self == Self::Cluster {
+            controllers.add(|| ServiceAccounts);
         }
         controllers
     }
@@ -96,9 +132,6 @@ impl Profile {
         let own = self.has_autoscaling().then_some(autoscaling::NAMESPACE);
         let namespaces = namespace::INITIAL.into_iter().chain(own);
         let namespaces = try_join_all(namespaces.map(|name| namespace::ensure(registry, name)));
-        let definitions = async {
-            if self.has_autoscaling() { bundled::install(registry).await } else { Ok(()) }
-        };
-        try_join(namespaces, definitions).await.map(drop)
+        try_join(namespaces, bundled::install(registry, &self.definitions())).await.map(drop)
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
 use crate::catalog::Source;
 use crate::registry::{Change, Operation, Patch};
-use crate::runtime::Ids;
+use crate::runtime::Draw;
 
 impl Planner<'_> {
     /// Plans a write that makes a new object.
@@ -20,9 +20,12 @@ impl Planner<'_> {
         for field in wiped {
             object.unset(&["metadata", field]);
         }
-        object.set(&["metadata", "uid"], self.registry.ids.uid());
+        let prefix = object.text(&["metadata", "generateName"]);
+        let subject = [&resource.storage.prefix, object.namespace(), object.name(), prefix];
+        let mut ids = self.registry.ids.draw(&subject);
+        object.set(&["metadata", "uid"], ids.uid());
         object.set(&["metadata", "creationTimestamp"], self.builder.now.as_str());
-        let generated = object.name().is_empty() && generate_name(&mut object, &self.registry.ids);
+        let generated = object.name().is_empty() && generate_name(&mut object, &mut ids);
         resource.strategy.prepare_for_create(self.request, &mut object);
         if let Some(original) = change.new_object().filter(|_| self.request.is_restore()) {
             self.restore(&mut object, original);
@@ -130,7 +133,7 @@ impl Planner<'_> {
 }
 
 /// Names the object after its `generateName`, if it has one.
-fn generate_name(object: &mut Value, ids: &Ids) -> bool {
+fn generate_name(object: &mut Value, ids: &mut Draw) -> bool {
     const MAX_PREFIX: usize = 58;
     let prefix = object.text(&["metadata", "generateName"]);
     if prefix.is_empty() {
