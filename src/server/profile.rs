@@ -6,7 +6,9 @@ use apimachinery::ApiError;
 use futures_util::future::{try_join, try_join_all};
 
 use super::Config;
-use crate::admission::{BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle, ServiceAccount};
+use crate::admission::{
+    self, BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle, ServiceAccount,
+};
 use crate::autoscaling::bundled::Bundled;
 use crate::autoscaling::live::Advice;
 use crate::autoscaling::operator::Reconciler;
@@ -72,8 +74,20 @@ impl Profile {
             Box::new(DefinitionLifecycle),
             Box::new(BuiltInGroups),
         ];
-        if let Some(simulation) = self.simulation(config) {
+        if self == Self::Cluster {
             plugins.push(Box::new(ServiceAccount));
+        }
+        if self != Self::Autoscaling {
+            // In the order of upstream's.
+            plugins.extend::<[Box<dyn Plugin>; _]>([
+                Box::new(admission::TaintNodesByCondition),
+                Box::new(admission::DefaultStorageClass),
+                Box::new(admission::StorageObjectInUseProtection),
+                Box::new(admission::PersistentVolumeClaimResize),
+                Box::new(admission::DefaultIngressClass),
+            ]);
+        }
+        if let Some(simulation) = self.simulation(config) {
             plugins.push(Box::new(Advice(simulation)));
         }
         if self.has_autoscaling() && config.operator.is_some() {
