@@ -25,7 +25,8 @@ impl Environment {
     /// Kubernetes puts after `compilation failed: `.
     pub fn check(&self, source: &str) -> Result<Checked, String> {
         let report = |issues: Issues| issues.render(source);
-        let tree = syntax::parse(source).map_err(report)?;
+        let names: Vec<_> = self.variables.iter().map(|(name, _)| *name).collect();
+        let tree = syntax::parse(source, &names).map_err(report)?;
         let typing = checker::check(&tree, self.variables.clone()).map_err(report)?;
         let issues = literals::check(&tree, &typing);
         if issues.is_empty() { Ok(Checked { tree, typing }) } else { Err(report(issues)) }

@@ -31,8 +31,9 @@ mod escape;
 mod declaration;
 mod meter;
 
-mod types;
 mod value;
+
+mod types;
 
 mod library;
 
@@ -55,4 +56,5 @@ pub use eval::{Bindings, Budget, Program};
 pub use library::Patterns;
 pub use meter::Fault;
 pub use types::Type;
+pub use value::authorizer::{Authorize, Decision, Question};
 pub use value::{Outcome, Value};

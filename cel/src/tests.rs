@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use crate::{Bindings, Budget, Environment, Fault, Outcome, Patterns, Program, Type, Value};
+use crate::*;
 
 fn compile(environment: &Environment, source: &str) -> Result<Program, String> {
     environment.check(source)?.plan(&mut Patterns::default())
@@ -118,5 +118,47 @@ fn only_loops_pairings_and_computed_patterns_are_not_linear() {
         ("sets.contains(object.a, object.b)", false),
     ] {
         assert_eq!(compile(&environment, source).unwrap().is_linear(), is_linear, "{source}");
+    }
+}
+
+#[test]
+fn an_authorizer_is_asked_what_the_expression_has_built() {
+    let environment = Environment::default()
+        .with("authorizer", Type::AUTHORIZER)
+        .with("authorizer.requestResource", Type::RESOURCE_CHECK);
+    let authorize = |it: &Question| Decision {
+        allowed: it.verb == "get",
+        reason: format!(
+            "{:?} {}{}/{}/{}",
+            it.service_account, it.path, it.group, it.resource, it.name
+        ),
+        error: None,
+    };
+    let own = Question { resource: "pods".into(), name: "a".into(), ..Question::default() };
+    let programs = [
+        ("authorizer.group('g').resource('r').name('n').check('get').reason()", "None g/r/n"),
+        (
+            "authorizer.serviceAccount('a', 'b').path('/p').check('get').reason()",
+            r#"Some(("a", "b")) /p//"#,
+        ),
+        ("authorizer.requestResource.check('get').reason()", "None /pods/a"),
+        ("authorizer.requestResource.check('put').allowed()", "false"),
+        ("authorizer.path(' ').check('get').allowed()", "path must not be empty"),
+        (
+            "authorizer.serviceAccount('a', 'B').path('/').check('get')",
+            "Invalid service account name",
+        ),
+        ("[1, 2].all(x, authorizer.path('/').check('get').allowed())", "true"),
+        (
+            "[1, 2, 3].all(x, authorizer.path('/').check('get').allowed())",
+            "operation cancelled: actual cost limit exceeded",
+        ),
+    ];
+    for (source, wanted) in programs {
+        let program = compile(&environment, source).unwrap();
+        let bindings = Bindings::default()
+            .with("authorizer", Ok(Value::authorizer(&authorize)))
+            .with("authorizer.requestResource", Ok(Value::resource_check(&authorize, own.clone())));
+        assert_eq!(shown(program.run(&bindings, &mut Budget::new(1 << 30))), wanted, "{source}");
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::declaration::{Declaration, Layout};
 use crate::escape::unescape;
+use crate::value::authorizer;
 
 /// The type of an expression.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +84,10 @@ impl Type {
     pub const STRING: Self = Self::Plain("string");
     /// `timestamp`.
     pub const TIMESTAMP: Self = Self::Plain("timestamp");
+    /// The type of [`Value::authorizer`](crate::Value::authorizer).
+    pub const AUTHORIZER: Self = Self::Plain(authorizer::AUTHORIZER);
+    /// The type of [`Value::resource_check`](crate::Value::resource_check).
+    pub const RESOURCE_CHECK: Self = Self::Plain(authorizer::RESOURCE_CHECK);
     /// The type of `null`.
     pub const NULL: Self = Self::Plain("null");
 

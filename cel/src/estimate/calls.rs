@@ -1,7 +1,7 @@
 //! The estimated prices of functions, and the sizes of their results.
 
 use super::size::Size;
-use crate::library::Signature;
+use crate::library::{Signature, authorizer};
 use crate::types::Type;
 
 /// The price of reading one byte.
@@ -102,6 +102,10 @@ pub fn price(name: &str, overload: &Signature, args: &[Argument]) -> (u64, Optio
             parsing.saturating_add(if name == "containsIP" { 4 } else { 7 })
         }
         ("validate", [_, text]) => Size::at_most(text.scan()).priced(128.0 * STATES),
+        ("check", _) => authorizer::CHECK_PRICE,
+        ("fieldSelector" | "labelSelector", [_, text]) => {
+            authorizer::selector_price(text.size().max)
+        }
         _ if name.ends_with("{}") => 40,
         _ => 1,
     };

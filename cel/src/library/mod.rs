@@ -17,6 +17,7 @@ macro_rules! overloads {
     };
 }
 
+pub mod authorizer;
 mod convert;
 mod format;
 pub mod lists;
@@ -75,6 +76,7 @@ static FUNCTIONS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
         quantity::OVERLOADS,
         semver::OVERLOADS,
         format::OVERLOADS,
+        authorizer::OVERLOADS,
     ];
     let mut functions = HashMap::<_, Function>::new();
     for overload in modules.into_iter().flatten() {

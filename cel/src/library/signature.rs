@@ -1,6 +1,7 @@
 //! Reads the library's signatures: `name(int, list<A>) A`, or `string::name() int` for a method.
 
 use crate::types::Type;
+use crate::value::authorizer::{AUTHORIZER, DECISION, GROUP_CHECK, PATH_CHECK, RESOURCE_CHECK};
 
 pub struct Signature {
     /// Whether the first parameter stands before a dot.
@@ -70,6 +71,11 @@ impl<Words: Iterator<Item = &'static str>> Reader<Words> {
             "Quantity" => Type::Plain("kubernetes.Quantity"),
             "Semver" => Type::Plain("kubernetes.Semver"),
             "Format" => Type::Plain("kubernetes.NamedFormat"),
+            "Authorizer" => Type::Plain(AUTHORIZER),
+            "PathCheck" => Type::Plain(PATH_CHECK),
+            "GroupCheck" => Type::Plain(GROUP_CHECK),
+            "ResourceCheck" => Type::Plain(RESOURCE_CHECK),
+            "Decision" => Type::Plain(DECISION),
             name => Type::Plain(name),
         })
     }

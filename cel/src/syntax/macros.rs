@@ -64,7 +64,7 @@ impl Parser<'_> {
         self.node(offset, Kind::Call(Box::new(call)))
     }
 
-    /// Builds `operand.field`, which may be the name of a type or a constant.
+    /// Builds `operand.field`, which may be the name of a type, a variable or a constant.
     pub fn dotted(
         &mut self,
         offset: usize,
@@ -73,7 +73,9 @@ impl Parser<'_> {
         access: Access,
     ) -> Parsed {
         let kind = match operand.dotted_name(field) {
-            Some(name) if types::named(&name).is_some() => Kind::Name(name),
+            Some(name) if types::named(&name).is_some() || self.variables.contains(&&*name) => {
+                Kind::Name(name)
+            }
             Some(name) if name == "google.protobuf.NullValue.NULL_VALUE" => {
                 Kind::Literal(Literal::Int(0))
             }

@@ -1,5 +1,6 @@
 //! Run-time values. Those that come from JSON borrow it.
 
+pub mod authorizer;
 mod collections;
 mod compare;
 mod json;
@@ -56,6 +57,8 @@ pub enum Value<'a> {
     Quantity(Rc<Quantity>),
     Semver(Rc<Semver>),
     Format(&'static Format),
+    Check(Rc<authorizer::Check<'a>>),
+    Decision(Rc<authorizer::Decision>),
     /// Data that has no type. It can only be compared.
     Opaque(&'a Json),
     /// The variable whose fields are [lazy](crate::Bindings::with_lazy).
@@ -150,6 +153,8 @@ impl<'a> Value<'a> {
             Self::Quantity(_) => "kubernetes.Quantity",
             Self::Semver(_) => "kubernetes.Semver",
             Self::Format(_) => "kubernetes.NamedFormat",
+            Self::Check(check) => check.stage,
+            Self::Decision(_) => authorizer::DECISION,
             Self::Opaque(_) => "unknown",
             Self::Lazy => "kubernetes.variables",
         }

@@ -1,5 +1,8 @@
 //! A recursive-descent parser that words its errors as Kubernetes' generated parser does.
 
+mod tokens;
+
+use self::tokens::{OPERAND, starts_operand};
 use super::lexer::{Class, Token, tokenize};
 use super::{Access, Element, Expr, Issues, Kind, Literal};
 use crate::escape::is_reserved;
@@ -9,10 +12,6 @@ use crate::library;
 const MAX_DEPTH: usize = 250;
 /// How many characters an expression may have.
 const MAX_LENGTH: usize = 100_000;
-
-/// The tokens that can start an operand, as messages list them.
-const OPERAND: &str = "{'[', '{', '(', '.', '-', '!', 'true', 'false', 'null', NUM_FLOAT, \
-                       NUM_INT, NUM_UINT, STRING, BYTES, IDENTIFIER}";
 
 /// Parsing cannot go on. The reason is among the issues.
 pub(super) struct Stop;
@@ -25,11 +24,12 @@ pub(super) struct Parser<'a> {
     position: usize,
     depth: usize,
     nodes: usize,
+    pub variables: &'a [&'a str],
     pub issues: Issues,
 }
 
-/// Parses one expression.
-pub fn parse(source: &str) -> Result<Expr, Issues> {
+/// Parses one expression, in which a dotted name may be one of the `variables`.
+pub fn parse<'a>(source: &'a str, variables: &'a [&'a str]) -> Result<Expr, Issues> {
     let mut issues = Issues::default();
     let length = source.chars().count();
     if length > MAX_LENGTH {
@@ -39,7 +39,7 @@ pub fn parse(source: &str) -> Result<Expr, Issues> {
         return Err(issues);
     }
     let tokens = tokenize(source, &mut issues);
-    let mut parser = Parser { tokens, position: 0, depth: 0, nodes: 0, issues };
+    let mut parser = Parser { tokens, position: 0, depth: 0, nodes: 0, variables, issues };
     match parser.expression().and_then(|tree| parser.expect("<EOF>").map(|()| tree)) {
         Ok(tree) if parser.issues.is_empty() => Ok(*tree),
         _ => Err(parser.issues),
@@ -58,76 +58,7 @@ fn precedence(operator: &str) -> Option<u8> {
     }
 }
 
-fn starts_operand(token: Token) -> bool {
-    match token.class {
-        Class::Symbol => matches!(token.text, "[" | "{" | "(" | "." | "-" | "!"),
-        Class::End | Class::QuotedName => false,
-        _ => true,
-    }
-}
-
 impl<'a> Parser<'a> {
-    fn peek(&self, ahead: usize) -> Token<'a> {
-        self.tokens[(self.position + ahead).min(self.tokens.len() - 1)]
-    }
-
-    fn next(&mut self) -> Token<'a> {
-        let token = self.peek(0);
-        self.position += 1;
-        token
-    }
-
-    fn at(&self, symbol: &str) -> bool {
-        self.peek(0).text == symbol
-    }
-
-    fn eat(&mut self, symbol: &str) -> bool {
-        let found = self.at(symbol);
-        self.position += usize::from(found);
-        found
-    }
-
-    fn syntax_error(&mut self, offset: usize, message: &str) -> Stop {
-        let message = message.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t");
-        self.issues.add(offset, format!("Syntax error: {message}"));
-        Stop
-    }
-
-    /// Reports the next token, which is skipped if it is merely `extra`.
-    fn unexpected(&mut self, wanted: &str, extra: bool) -> Result<(), Stop> {
-        let Token { text, offset, .. } = self.next();
-        let fault = if extra { "extraneous" } else { "mismatched" };
-        let stop = self.syntax_error(offset, &format!("{fault} input '{text}' expecting {wanted}"));
-        if extra { Ok(()) } else { Err(stop) }
-    }
-
-    /// Reports that the tokens from `start` to the next one fit no production.
-    fn no_alternative(&mut self, start: usize) -> Stop {
-        let seen = self.tokens.iter().take(self.position + 1).skip(start);
-        let text: String = seen.filter(|t| t.class != Class::End).map(|t| t.text).collect();
-        self.syntax_error(self.peek(0).offset, &format!("no viable alternative at input '{text}'"))
-    }
-
-    fn expect(&mut self, symbol: &str) -> Result<(), Stop> {
-        if self.eat(symbol) {
-            return Ok(());
-        }
-        let found = self.peek(0);
-        let extra = self.peek(1).text == symbol;
-        let (wanted, missing) = match symbol {
-            "<EOF>" => (symbol.to_owned(), false),
-            ":" => ("':'".to_owned(), starts_operand(found)),
-            _ => (format!("'{symbol}'"), found.class == Class::End && self.depth == 1),
-        };
-        if missing && !extra {
-            self.syntax_error(found.offset, &format!("missing {wanted} at '{}'", found.text));
-            return Ok(());
-        }
-        self.unexpected(&wanted, extra)?;
-        self.position += 1;
-        Ok(())
-    }
-
     /// Makes a node, unless the tree would grow too deep.
     pub fn node(&mut self, offset: usize, kind: Kind) -> Parsed {
         let children = kind.children();
