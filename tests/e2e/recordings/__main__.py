@@ -37,9 +37,7 @@ RECORDINGS: dict[str, tuple[Recorder, int]] = {
     "openapi/src/crd/testdata/definitions.json": (schemas.definitions, 1),
     "openapi/src/schema/testdata/objects.json": (schemas.objects, 3),
     "openapi/src/schema/testdata/formats.json": (schemas.formats, 2),
-    "openapi/src/publish/tests/recorded.jsonl": (schemas.published, 0),
     "openapi/src/jsonpath/cells.json": (wire.cells, 2),
-    "openapi/src/builtin/tests/recorded.jsonl": (wire.protobuf, 0),
     "apimachinery/src/selector/refused.json": (wire.selectors, 1),
     "apimachinery/src/codec/yaml/decoded.json": (wire.decoded_yaml, 1),
     "apimachinery/src/codec/yaml/printed.yaml": (wire.printed_yaml, 0),
@@ -48,17 +46,11 @@ RECORDINGS: dict[str, tuple[Recorder, int]] = {
 
 def read(file: Path) -> Json:
     text = file.read_text()
-    if file.suffix == ".jsonl":
-        return [json.loads(line) for line in text.splitlines()]
     return json.loads(text) if file.suffix == ".json" else text
 
 
 def write(file: Path, content: Json, levels: int) -> None:
-    if file.suffix == ".jsonl":
-        content = "".join(f"{json.dumps(line)}\n" for line in content)
-    elif file.suffix == ".json":
-        content = f"{spread(content, levels)}\n"
-    file.write_text(content)
+    file.write_text(f"{spread(content, levels)}\n" if file.suffix == ".json" else content)
 
 
 def spread(value: Json, levels: int, indent: str = "") -> str:

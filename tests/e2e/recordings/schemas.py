@@ -1,6 +1,5 @@
-"""Definitions and their schemas: what is refused, what becomes of objects, what is published."""
+"""Definitions and their schemas: what is refused, and what becomes of objects."""
 
-import copy
 import json
 import re
 
@@ -89,35 +88,3 @@ def formats(api: Api, recording: Json) -> Json:
                 is_refused = causes(kind.try_write({name: text}))
                 answers[name]["invalid" if is_refused else "valid"].append(text)
     return answers
-
-
-def without_prose(node: Json) -> Json:
-    if isinstance(node, dict):
-        dropped = "description", "x-kubernetes-group-version-kind"
-        return {key: without_prose(it) for key, it in node.items() if key not in dropped}
-    return [without_prose(item) for item in node] if isinstance(node, list) else node
-
-
-def published(api: Api, recording: Json) -> Json:
-    def publish(case: Json) -> Json:
-        at_root, given = case["at"] == "root", copy.deepcopy(case["given"])
-        with Kind(
-            api, given if at_root else {"type": "object", "properties": {"a": given}}
-        ) as kind:
-            name = ".".join([*reversed(kind.group.split(".")), "v1", kind.kind])
-
-            def find(path: str, *keys: str) -> Json:
-                reply = api.get(path, {"Accept": "application/json"})
-                node = json.loads(reply.body) if reply.status == 200 else {}
-                for key in (*keys, name):
-                    node = node.get(key, {})
-                return node
-
-            v3 = wait_for(
-                lambda: find(f"/openapi/v3/apis/{kind.group}/v1", "components", "schemas")
-            )
-            v2 = wait_for(lambda: find("/openapi/v2", "definitions"))
-        v3, v2 = (without_prose(it if at_root else it["properties"]["a"]) for it in (v3, v2))
-        return case | {"v3": v3, "v2": v2}
-
-    return side_by_side(publish, recording)

@@ -1,15 +1,13 @@
-"""What is read from and written to the wire: selectors, table cells, YAML and protobuf."""
+"""What is read from and written to the wire: selectors, table cells and YAML."""
 
-import base64
 import json
 import re
 from urllib.parse import quote
 
-from ..api import CRDS, NAMESPACES, Api, Json, Reply
-from .probe import ANYTHING, DRY, Kind, wait_for
+from ..api import NAMESPACES, Api, Json, Reply
+from .probe import ANYTHING, DRY, Kind
 
 YAML = "application/yaml"
-PROTOBUF = "application/vnd.kubernetes.protobuf"
 
 
 def selectors(api: Api, recording: Json) -> Json:
@@ -66,65 +64,3 @@ def printed_yaml(api: Api, text: str) -> str:
     with Kind(api, ANYTHING) as kind:
         printed = send_yaml(kind, text, "", accept=YAML).body.decode()
     return printed[printed.index("\nv:") + 1 :]
-
-
-def protobuf(api: Api, recording: Json) -> Json:
-    """Creates the recorded objects anew, and fetches each in both forms."""
-    recorded = [pair["json"] for pair in recording]
-    home = f"{NAMESPACES}/samples"
-
-    def both(path: str, body: Json = None) -> Json:
-        def fetch(accept: str) -> bytes:
-            headers = {"Accept": accept, "Content-Type": "application/json"}
-            return api.send(
-                "POST" if body else "GET", path, headers, body and json.dumps(body)
-            ).body
-
-        # An answer that holds the time is fetched again if the second has turned.
-        first, encoded, second = map(fetch, ("application/json", PROTOBUF, "application/json"))
-        pair = {"json": json.loads(first), "protobuf": base64.b64encode(encoded).decode()}
-        return pair if first == second else None
-
-    def create(path: str, item: Json) -> str:
-        unsent = "resourceVersion", "managedFields"
-        metadata = {key: it for key, it in item["metadata"].items() if key not in unsent}
-        api.post(f"{path}?fieldManager=test", item | {"metadata": metadata}).expect(201)
-        return f"{path}/{metadata['name']}"
-
-    def scale(item: Json) -> str:
-        paths = {"specReplicasPath": ".spec.n", "statusReplicasPath": ".status.n"}
-        subresources = {"scale": paths | {"labelSelectorPath": ".spec.selector"}}
-        kind = Kind(api, ANYTHING, subresources=subresources).__enter__()
-        spec = {"n": item["spec"]["replicas"], "selector": item["status"]["selector"]}
-        return create(kind.path(), kind.object({"spec": spec})) + "/scale"
-
-    def again(item: Json) -> Json:
-        version, name = item["apiVersion"], item["metadata"].get("name")
-        root, plural = (
-            "/api/v1" if version == "v1" else f"/apis/{version}",
-            f"{item['kind'].lower()}s",
-        )
-        body = None
-        match item["kind"]:
-            case "Namespace" if "deletionTimestamp" in item["metadata"]:
-                api.delete(path := home).expect(200)
-            case "Namespace":
-                path = create(NAMESPACES, item)
-            case "CustomResourceDefinition":
-                path = create(CRDS, item)
-                wait_for(lambda: b'"Established"' in api.get(path).body)
-            case "Scale":
-                path = scale(item)
-            case "Status":
-                path, body = f"{home}/configmaps", {"metadata": {"name": "!"}}
-            case "ConfigMapList":
-                path = f"{home}/configmaps"
-            case "Event" if version != "v1":
-                path = f"{root}/namespaces/samples/events/{name}"
-            case str(kind) if kind.endswith("Review"):
-                path, body = f"{root}/{plural}", {"spec": item.get("spec") or {"namespace": "n"}}
-            case _:
-                path = create(f"{root}/namespaces/samples/{plural}", item)
-        return wait_for(lambda: both(path, body))
-
-    return [again(item) for item in recorded]
