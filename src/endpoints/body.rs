@@ -5,8 +5,8 @@ use std::time::Duration;
 use apimachinery::codec::accept::Clause;
 use apimachinery::codec::json::{self, Decoded};
 use apimachinery::codec::patch::JsonPatch;
-use apimachinery::codec::{GO_MAP, type_mismatch, yaml};
-use apimachinery::go::quote;
+use apimachinery::codec::{type_mismatch, yaml};
+use apimachinery::go::{MAP_TYPE, quote};
 use apimachinery::options::{Query, SentDeleteOptions};
 use apimachinery::{ApiError, Object};
 use axum::body::{Body, HttpBody};
@@ -228,7 +228,7 @@ pub fn patch(media_type: &str, body: &[u8]) -> Result<Change, ApiError> {
         if !value.is_object() && !value.is_null() {
             return Err(malformed(format!(
                 "error unmarshaling JSON: while decoding JSON: {}",
-                type_mismatch(&value, GO_MAP)
+                type_mismatch(&value, MAP_TYPE)
             )));
         }
         return Ok(Change::Patch(Patch::Apply(value), duplicates));
@@ -249,7 +249,7 @@ pub fn patch(media_type: &str, body: &[u8]) -> Result<Change, ApiError> {
         (STRATEGIC_PATCH, value) => Patch::Strategic(value),
         (_, value @ Value::Object(_)) => Patch::Merge(value),
         (_, Value::Null) => return Err(ApiError::bad_request("Invalid JSON Patch")),
-        (_, other) => return Err(malformed(type_mismatch(&other, GO_MAP))),
+        (_, other) => return Err(malformed(type_mismatch(&other, MAP_TYPE))),
     };
     Ok(Change::Patch(patch, duplicates))
 }

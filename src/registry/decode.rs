@@ -1,9 +1,9 @@
 //! From a parsed body to an object of a kind: pruned, defaulted, and as strict as was asked for.
 
 use apimachinery::codec::json::Decoded;
-use apimachinery::codec::{GO_MAP, type_mismatch};
+use apimachinery::codec::type_mismatch;
 use apimachinery::field::FieldError;
-use apimachinery::go::quote;
+use apimachinery::go::{MAP_TYPE, quote};
 use apimachinery::options::FieldValidation;
 use apimachinery::{ApiError, GroupName, Object};
 use openapi::builtin;
@@ -83,7 +83,7 @@ pub fn identify(
     source: Option<&[u8]>,
 ) -> Result<(), String> {
     if !object.is_object() && !object.is_null() {
-        return Err(type_mismatch(object, GO_MAP));
+        return Err(type_mismatch(object, MAP_TYPE));
     }
     for (field, expected) in [("apiVersion", &resource.api_version), ("kind", &resource.kind)] {
         if !object[field].is_string() && !object[field].is_null() {

@@ -9,7 +9,6 @@ pub mod yaml;
 use serde_json::Value;
 
 use crate::go;
-pub use crate::go::MAP_TYPE as GO_MAP;
 
 /// What Go's decoder says when `found` can't be a `go_type`.
 pub fn type_mismatch(found: &Value, go_type: &str) -> String {

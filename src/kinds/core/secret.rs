@@ -141,7 +141,7 @@ fn errors_of_type(secret: &Value) -> Vec<FieldError> {
                     return Vec::new();
                 }
                 Ok(config) => {
-                    apimachinery::codec::type_mismatch(&config.value, apimachinery::codec::GO_MAP)
+                    apimachinery::codec::type_mismatch(&config.value, apimachinery::go::MAP_TYPE)
                 }
                 Err(error) => error.to_string(),
             };
