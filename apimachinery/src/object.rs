@@ -106,6 +106,11 @@ pub trait Object {
         self.metadata().deletion_timestamp().is_some()
     }
 
+    /// The seconds that an object which is being deleted was given to shut down.
+    fn deletion_grace_period(&self) -> i64 {
+        self.at(&["metadata", "deletionGracePeriodSeconds"]).as_i64().unwrap_or_default()
+    }
+
     fn condition(&self, r#type: &str) -> Option<&Value> {
         self.list(&["status", "conditions"]).iter().find(|each| each["type"] == r#type)
     }

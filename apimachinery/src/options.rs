@@ -191,6 +191,7 @@ pub struct Preconditions {
 #[serde(default, rename_all = "camelCase")]
 pub struct SentDeleteOptions {
     dry_run: Vec<String>,
+    grace_period_seconds: Option<i64>,
     preconditions: Preconditions,
     propagation_policy: Option<String>,
     pub orphan_dependents: Option<bool>,
@@ -198,11 +199,10 @@ pub struct SentDeleteOptions {
 
 impl SentDeleteOptions {
     pub fn parse(query: &Query) -> Result<Self, ApiError> {
-        // No kind here is deleted gracefully, but the number must still be one.
-        query.integer("gracePeriodSeconds")?;
         let owned = |key| query.get(key).map(String::from);
         Ok(Self {
             dry_run: query.all("dryRun"),
+            grace_period_seconds: query.integer("gracePeriodSeconds")?,
             preconditions: Preconditions {
                 uid: owned("uid"),
                 resource_version: owned("resourceVersion"),
@@ -236,7 +236,8 @@ impl SentDeleteOptions {
         };
         errors.extend(dry_run_error(&self.dry_run));
         check("DeleteOptions", &errors)?;
-        Ok(DeleteOptions { preconditions: self.preconditions.clone(), propagation })
+        let grace_period = self.grace_period_seconds.map(|each| if each < 0 { 1 } else { each });
+        Ok(DeleteOptions { preconditions: self.preconditions.clone(), propagation, grace_period })
     }
 }
 
@@ -246,6 +247,8 @@ pub struct DeleteOptions {
     pub preconditions: Preconditions,
     /// Without one, the object's own finalizers decide.
     pub propagation: Option<Propagation>,
+    /// In seconds, and never negative. Only a kind that is deleted gracefully heeds it.
+    pub grace_period: Option<i64>,
 }
 
 /// The options of a list or a watch.

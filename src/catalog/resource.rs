@@ -143,6 +143,12 @@ impl Resource {
         self.verbs == [Verb::Create]
     }
 
+    /// Whether a delete answers with the object, and not with a Status.
+    pub fn returns_deleted_object(&self) -> bool {
+        let facts = || openapi::builtin::resource(&self.api_version, &self.plural);
+        !self.is_custom() && facts().is_some_and(|facts| facts.returns_deleted_object)
+    }
+
     pub fn is_stored_version(&self) -> bool {
         self.api_version == self.storage.api_version
     }

@@ -2,6 +2,7 @@
 
 use apimachinery::field::FieldError;
 use apimachinery::go::quote;
+use apimachinery::options::DeleteOptions;
 use apimachinery::time::Time;
 use apimachinery::{ApiError, Subresource};
 use serde_json::Value;
@@ -24,6 +25,11 @@ pub trait Strategy: Send + Sync {
     /// Whether a delete may wait for the object's dependents, or orphan them.
     fn supports_garbage_collection(&self) -> bool {
         true
+    }
+
+    /// Whether a delete that names no propagation orphans the object's dependents.
+    fn orphans_by_default(&self) -> bool {
+        false
     }
 
     /// Whether even a small object may take long to validate.
@@ -59,6 +65,16 @@ pub trait Strategy: Send + Sync {
     /// Advice on a valid object. A write to a subresource gets none.
     fn warnings(&self, _new: &Value, _old: Option<&Value>) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Refuses a delete, or warns about it. For a collection it runs once, with no name.
+    fn check_delete(&self, _request: &Request, _options: &DeleteOptions) -> Result<(), ApiError> {
+        Ok(())
+    }
+
+    /// The seconds that a delete gives the object to shut down, if this kind is deleted gracefully.
+    fn grace_period(&self, _object: &Value, _asked: Option<i64>) -> Option<i64> {
+        None
     }
 
     /// Starts a deletion that takes more than one step, and says whether this kind has such.
@@ -97,6 +113,11 @@ pub trait Strategy: Send + Sync {
     }
 
     fn cells(&self, _object: &Value, _now: Time) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// The `conditions` of the object's row in a table.
+    fn row_conditions(&self, _object: &Value) -> Vec<Value> {
         Vec::new()
     }
 }

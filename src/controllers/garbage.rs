@@ -156,6 +156,7 @@ impl Pass<'_> {
                 resource_version: Some(object.resource_version().into()),
             },
             propagation: cascades.then_some(Propagation::Foreground),
+            grace_period: None,
         };
         match self.client.delete(target, &options).await {
             // A protected namespace, which no retry would change.

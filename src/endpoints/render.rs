@@ -220,6 +220,7 @@ impl Renderer {
 
     fn row(&self, object: Value) -> Value {
         let mut row = json!({"cells": self.resource.strategy.cells(&object, self.clock.now())});
+        row.set_list(&["conditions"], self.resource.strategy.row_conditions(&object));
         let included = match self.include_object.as_str() {
             "None" => Value::Null,
             "Object" => object,

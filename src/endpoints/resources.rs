@@ -106,6 +106,7 @@ impl Call<'_> {
                     Deletion::Gone { uid } => {
                         Ok(renderer.reply.object(200, success(target, &uid).to_string().into()))
                     }
+                    Deletion::Returned(object) => renderer.one(200, object),
                     Deletion::Pending(object) => renderer.one(pending_code(&sent), object),
                 };
             }

@@ -1,10 +1,13 @@
-//! Deleting an object, or marking it until its finalizers are gone.
+//! Deleting an object, or marking it until its finalizers are gone and its grace period is over.
 
 use apimachinery::options::{DeleteOptions, ListOptions, Preconditions, Propagation};
+use apimachinery::time::Time;
 use apimachinery::{ApiError, Object, time};
 use bytes::Bytes;
+use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
+use storage::Write;
 
 use super::plan::Planner;
 use super::stored::VERSION;
@@ -15,13 +18,27 @@ use crate::catalog::{Request, Target, Version};
 pub const ORPHAN_FINALIZER: &str = "orphan";
 pub const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
 
+const DEADLINE: &[&str] = &["metadata", "deletionTimestamp"];
+const GRACE_PERIOD: &[&str] = &["metadata", "deletionGracePeriodSeconds"];
+
 /// What a delete came to.
 pub enum Deletion {
     Gone {
         uid: String,
     },
+    /// It is gone, and of a kind that answers with the object.
+    Returned(Bytes),
     /// The object stays until what holds it lets go.
     Pending(Bytes),
+}
+
+/// What a delete does to the stored object.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Mark,
+    /// A grace period of zero, which watchers see begin.
+    MarkAndRemove,
+    Remove,
 }
 
 impl Registry {
@@ -30,11 +47,30 @@ impl Registry {
         request: &Request,
         options: &DeleteOptions,
     ) -> Result<Deletion, ApiError> {
+        request.target.resource.strategy.check_delete(request, options)?;
+        self.run_delete(request, options, true).await
+    }
+
+    /// Deletes without admission, for an action that has passed it itself.
+    pub async fn delete_admitted(
+        &self,
+        request: &Request,
+        options: &DeleteOptions,
+    ) -> Result<Deletion, ApiError> {
+        self.run_delete(request, options, false).await
+    }
+
+    async fn run_delete(
+        &self,
+        request: &Request,
+        options: &DeleteOptions,
+        needs_admission: bool,
+    ) -> Result<Deletion, ApiError> {
         request.target.check_name()?;
         self.barrier().await?;
         let mut retries = Retries::new(request);
         loop {
-            if let Some(deletion) = self.attempt_delete(request, options).await? {
+            if let Some(deletion) = self.attempt_delete(request, options, needs_admission).await? {
                 return Ok(deletion);
             }
             retries.another().await?;
@@ -46,40 +82,53 @@ impl Registry {
         &self,
         first: &Request,
         options: &DeleteOptions,
+        needs_admission: bool,
     ) -> Result<Option<Deletion>, ApiError> {
         let request = &*self.refresh(first).ok_or_else(|| first.target.not_found())?;
         let (target, resource) = (&request.target, &*request.target.resource);
-        let entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
+        let mut entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
         let old = stored::read(resource, entry.clone()).await?;
         check_preconditions(request, &old, &options.preconditions)?;
         let planner = Planner::new(self, request, first);
-        let admission = planner.attributes(Operation::Delete, Some(&old));
-        admission.mutate(None).await?;
-        admission.validate(None).await?;
+        if needs_admission {
+            let admission = planner.attributes(Operation::Delete, Some(&old));
+            admission.mutate(None).await?;
+            admission.validate(None).await?;
+        }
 
         let mut new = old.clone();
-        let waits = mark(request, &mut new, options.propagation);
-        let deletion = match waits {
-            true => Deletion::Pending(stored::encode(resource, &mut new)),
-            false => Deletion::Gone { uid: old.uid().into() },
-        };
-        if request.options.dry_run || (waits && new == old && !entry.item.was_coerced()) {
-            return Ok(Some(deletion));
+        let step = mark(request, &mut new, options);
+        let is_marked_already = step == Step::Mark && new == old && !entry.item.was_coerced();
+        let gone = (!resource.returns_deleted_object())
+            .then(|| Deletion::Gone { uid: old.uid().into() });
+        if request.options.dry_run || is_marked_already {
+            let object = stored::encode(resource, &mut new);
+            return Ok(Some(match step {
+                Step::Mark => Deletion::Pending(object),
+                _ => gone.unwrap_or(Deletion::Returned(object)),
+            }));
         }
-        let mut write = replacing(&entry, None);
-        if waits {
+        let mut marking = None;
+        if step != Step::Remove {
             new.unset(VERSION);
             stored::convert(resource, &mut new, Version::Stored).await?;
-            write.value = Some(stored::encode(resource, &mut new));
-            write.guards = planner.into_guards();
+            let write = replacing(&entry, Some(stored::encode(resource, &mut new)));
+            marking = Some(Write { guards: planner.into_guards(), ..write });
         }
         // Many deletes wait here at once.
         drop((old, new));
-        let Some(commit) = self.commit(request, write).await? else { return Ok(None) };
-        Ok(Some(match commit.after.clone() {
-            Some(marked) => Deletion::Pending(stored::read_json(resource, marked).await?),
-            None => deletion,
-        }))
+
+        if let Some(write) = marking {
+            let commit = self.commit(request, write).await?;
+            let Some(marked) = commit.and_then(|each| each.after.clone()) else { return Ok(None) };
+            entry = marked;
+        }
+        if step == Step::Mark {
+            return Ok(Some(Deletion::Pending(stored::read_json(resource, entry).await?)));
+        }
+        let commit = self.commit(request, replacing(&entry, None)).await?;
+        let returned = |revision| Deletion::Returned(stored::json_at(resource, &entry.item, revision));
+        Ok(commit.map(|commit| gone.unwrap_or_else(|| returned(commit.revision))))
     }
 
     /// Deletes what a list would return, and returns that list.
@@ -90,6 +139,7 @@ impl Registry {
         options: &DeleteOptions,
     ) -> Result<Page, ApiError> {
         let target = &request.target;
+        target.resource.strategy.check_delete(request, options)?;
         let page = self.list(target, selection).await?;
         let members = page.entries.iter().map(|entry| {
             let (namespace, name) = name_in_key(&entry.key);
@@ -109,7 +159,7 @@ impl Registry {
         let delete = |target: Target| async move {
             // In memory no delete waits, and a long series must not keep the thread.
             tokio::task::coop::consume_budget().await;
-            match self.delete(&request.retarget(target), options).await {
+            match self.run_delete(&request.retarget(target), options, true).await {
                 Err(error) if !error.is_not_found() => Err(error),
                 _ => Ok(()),
             }
@@ -118,34 +168,62 @@ impl Registry {
     }
 }
 
-/// Marks the object as being deleted if it has to wait, and says whether it has.
-fn mark(request: &Request, object: &mut Value, propagation: Option<Propagation>) -> bool {
+/// Marks the object as being deleted, if it has to wait or is deleted gracefully.
+fn mark(request: &Request, object: &mut Value, options: &DeleteOptions) -> Step {
     let strategy = &request.target.resource.strategy;
-    if object.is_deleting() && strategy.holds_deletion(object) {
-        return true;
+    let shortens = options.grace_period.is_some_and(|asked| asked < object.deletion_grace_period());
+    let is_in_grace = object.deletion_grace_period() > 0;
+    if object.is_deleting() && (strategy.holds_deletion(object) || (is_in_grace && !shortens)) {
+        return Step::Mark;
     }
+    let orphans = strategy.orphans_by_default() && !object.has_finalizer(FOREGROUND_FINALIZER);
+    let propagation = options.propagation.or(orphans.then_some(Propagation::Orphan));
     if let Some(propagation) = propagation.filter(|_| strategy.supports_garbage_collection()) {
         object.set_finalizer(ORPHAN_FINALIZER, propagation == Propagation::Orphan);
         object.set_finalizer(FOREGROUND_FINALIZER, propagation == Propagation::Foreground);
     }
-    if object.is_deleting() {
-        object.set(&["metadata", "deletionGracePeriodSeconds"], 0);
-        return !object.finalizers().is_empty();
+    let has_finalizers = !object.finalizers().is_empty();
+
+    let grace_period = match object.is_deleting() {
+        true => options.grace_period.filter(|_| shortens),
+        false => strategy.grace_period(object, options.grace_period),
+    };
+    if let Some(seconds) = grace_period {
+        set_deadline(object, seconds, request.now);
+        return if seconds > 0 || has_finalizers { Step::Mark } else { Step::MarkAndRemove };
     }
-    if !strategy.begin_deletion(request, object) {
-        if object.finalizers().is_empty() {
-            return false;
-        }
-        object.set(&["metadata", "deletionGracePeriodSeconds"], 0);
-        if object.generation() > 0 {
-            object.bump_generation();
-        }
+    if !object.is_deleting() && strategy.begin_deletion(request, object) {
+        object.set(DEADLINE, time::format(request.now));
+        return Step::Mark;
     }
-    object.set(&["metadata", "deletionTimestamp"], time::format(request.now));
-    true
+    if !has_finalizers {
+        return Step::Remove;
+    }
+    match object.is_deleting() {
+        true => object.set(GRACE_PERIOD, 0),
+        false => set_deadline(object, 0, request.now),
+    }
+    Step::Mark
 }
 
-fn check_preconditions(
+/// Gives the object `seconds` from its first delete, which may be this one.
+fn set_deadline(object: &mut Value, seconds: i64, now: Time) {
+    // As Go's durations do, a period of centuries wraps around.
+    let span = |seconds: i64| TimeDelta::nanoseconds(seconds.wrapping_mul(1_000_000_000));
+    let began = match object.text(DEADLINE).parse::<Time>() {
+        Ok(deadline) => deadline - span(object.deletion_grace_period()),
+        Err(_) => now,
+    };
+    if !object.is_deleting() && object.generation() > 0 {
+        object.bump_generation();
+    }
+    let deadline = began + span(seconds);
+    // Only a client that asks for zero gets it, as zero lets the object go.
+    object.set(GRACE_PERIOD, if deadline < now { seconds.min(1) } else { seconds });
+    object.set(DEADLINE, time::format(deadline.max(now)));
+}
+
+pub fn check_preconditions(
     request: &Request,
     object: &Value,
     preconditions: &Preconditions,

@@ -31,7 +31,7 @@ use tokio::sync::OwnedMutexGuard;
 pub use self::admission::{Attributes, Operation, Plugin};
 pub use self::candidate::{Change, Patch};
 pub use self::decode::identify;
-pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
+pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, check_preconditions};
 pub use self::kind::{Action, Hook, Kind};
 pub use self::list::Page;
 pub use self::live_catalog::Definer;

@@ -117,6 +117,31 @@ impl Registry {
         }))
     }
 
+    /// Changes an object without admission, validation or a field manager, for an action that has
+    /// passed those itself. `change` runs again if another write comes first.
+    pub async fn amend(
+        &self,
+        request: &Request,
+        change: impl Fn(&mut Value) -> Result<(), ApiError>,
+    ) -> Result<(), ApiError> {
+        let target = &request.target;
+        let mut retries = Retries::new(request);
+        loop {
+            let entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
+            let mut object = stored::read(&target.resource, entry.clone()).await?;
+            change(&mut object)?;
+            let planner = Planner::new(self, request, request);
+            let Plan::Put { value, .. } = planner.finish(target.key(), object, Some(&entry)).await?
+            else {
+                return Ok(());
+            };
+            if self.commit(request, replacing(&entry, Some(value))).await?.is_some() {
+                return Ok(());
+            }
+            retries.another().await?;
+        }
+    }
+
     /// The request, for its resource as that is now. `None` if it is no longer served.
     pub(super) fn refresh<'a>(&self, request: &'a Request) -> Option<Cow<'a, Request>> {
         let resource = self.catalog().successor(&request.target.resource)?;

@@ -134,7 +134,8 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    async fn finish(
+    /// Plans to store an object that has been accepted.
+    pub async fn finish(
         &self,
         key: String,
         mut object: Value,

@@ -45,6 +45,7 @@ impl Planner<'_> {
         admission.validate(Some(shown.as_ref().unwrap_or(&new))).await?;
 
         let released = old.is_deleting()
+            && old.deletion_grace_period() == 0
             && new.finalizers().is_empty()
             && !resource.strategy.holds_deletion(&new);
         if released && !self.request.options.dry_run {
