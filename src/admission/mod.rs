@@ -3,8 +3,11 @@
 mod built_in_groups;
 mod claim_resize;
 mod default_class;
+mod default_tolerations;
 mod definition_lifecycle;
 mod namespace_lifecycle;
+mod priority;
+mod runtime_class;
 mod service_account;
 mod storage_protection;
 mod taint_nodes;
@@ -15,14 +18,18 @@ use serde_json::Value;
 pub use self::built_in_groups::BuiltInGroups;
 pub use self::claim_resize::PersistentVolumeClaimResize;
 pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
+pub use self::default_tolerations::DefaultTolerationSeconds;
 pub use self::definition_lifecycle::DefinitionLifecycle;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
+pub use self::priority::Priority;
+pub use self::runtime_class::RuntimeClass;
 pub use self::service_account::ServiceAccount;
 pub use self::storage_protection::StorageObjectInUseProtection;
 pub use self::taint_nodes::TaintNodesByCondition;
 use crate::registry::{Attributes, Operation, parse};
 
 const CLAIMS: &str = "core/persistentvolumeclaims/";
+const PODS: &str = "core/pods/";
 
 /// Whether the request is for an object that is stored under `prefix`, and for no subresource.
 fn is_about(attributes: &Attributes, prefix: &str) -> bool {
@@ -44,6 +51,11 @@ fn unless_exported(new: Option<&mut Value>) -> Option<&mut Value> {
 fn stored(attributes: &Attributes, prefix: &str) -> Vec<Value> {
     let snapshot = attributes.registry.store().snapshot();
     snapshot.scan(prefix, None).map(|entry| parse(entry.item.json())).collect()
+}
+
+/// The object with this name under `prefix`.
+fn stored_one(attributes: &Attributes, prefix: &str, name: &str) -> Option<Value> {
+    Some(parse(attributes.registry.store().get(&format!("{prefix}{name}"))?.item.json()))
 }
 
 /// A plugin's refusal, which names the object as well as it can.

@@ -17,7 +17,7 @@ mod node;
 mod policy;
 mod review;
 mod scale;
-mod scheduling;
+pub mod scheduling;
 pub mod storage;
 
 pub use self::core::namespace;

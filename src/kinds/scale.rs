@@ -4,19 +4,23 @@ use std::sync::{Arc, LazyLock};
 
 use apimachinery::field::FieldError;
 use apimachinery::time::Time;
+use apimachinery::validation::dns1123_subdomain;
 use apimachinery::{ApiError, Object, Subresource, go};
 use openapi::managed;
+use openapi::view::apps_v1::ReplicaSet;
 use openapi::view::autoscaling_v1::{self, ScaleMut};
 use openapi::view::meta_v1::PartialObjectMetadata;
 use openapi::view::prelude::{Scalar, Struct, StructMut};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::common::metadata;
 use super::custom::{PrinterColumn, PrinterColumns};
 use crate::catalog::{Column, Resource, ServedSubresource, Strategy, View};
 
 /// Stands for a missing replica count while a patch runs, so that a patch to 0 shows as a change.
 const UNSET: i64 = i32::MIN as i64;
+const REPLICAS: &[&str] = &["spec", "replicas"];
 
 /// How to decode a Scale. It is in no catalog, as it has no path of its own.
 static RESOURCE: LazyLock<Arc<Resource>> = LazyLock::new(|| {
@@ -37,6 +41,79 @@ impl Strategy for Scale {
 
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         self.0.cells(object, now)
+    }
+}
+
+fn scale_of(object: &Value, wanted: i64, observed: i64, selector: &str) -> Value {
+    let mut scale = RESOURCE.empty_object();
+    let (mut view, parent) =
+        (ScaleMut::of(&mut scale), PartialObjectMetadata::of(object).metadata());
+    view.metadata().name().set(parent.name());
+    view.metadata().namespace().set(parent.namespace());
+    view.metadata().uid().set(parent.uid());
+    view.metadata().resource_version().set(parent.resource_version());
+    view.metadata().creation_timestamp().set(parent.creation_timestamp());
+    // As in Go, a count that was stored before the subresource bounded it is cut to 32 bits.
+    view.spec().replicas().set(wanted as i32);
+    view.status().replicas().set(observed as i32);
+    view.status().selector().set(selector);
+    scale
+}
+
+/// `scale`, with those who manage the replicas that `object` has at `path`.
+fn with_managers(mut scale: Value, object: &Value, path: &[&str]) -> Value {
+    if let Some(entries) = managed::entries_for_scale(object, path) {
+        scale.set(&["metadata", "managedFields"], entries);
+    }
+    scale
+}
+
+/// `object`, with the replicas of `scale` at `path`.
+fn scaled(object: &Value, scale: &Value, path: &[&str]) -> Value {
+    let mut object = object.clone();
+    object.set(path, autoscaling_v1::Scale::of(scale).spec().replicas().value());
+    if !scale.resource_version().is_empty() {
+        object.copy_from(scale, &["metadata", "resourceVersion"]);
+    }
+    managed::merge_scale_entries(&mut object, scale, path);
+    object
+}
+
+fn subresource(view: impl View + 'static) -> ServedSubresource {
+    let (body, view) = (Some(RESOURCE.clone()), Arc::new(view));
+    ServedSubresource { name: Subresource::Scale, body, view: Some(view) }
+}
+
+/// The Scale of a built-in workload, given a way to print its selector.
+pub struct Replicas(pub fn(&Value) -> String);
+
+impl Replicas {
+    pub fn subresource(self) -> ServedSubresource {
+        subresource(self)
+    }
+
+    fn build(&self, object: &Value) -> Value {
+        // All of them keep their counts where a ReplicaSet does.
+        let set = ReplicaSet::of(object);
+        let (wanted, observed) = (set.spec().replicas().or_zero(), set.status().replicas());
+        scale_of(object, wanted.value(), observed.value(), &self.0(object))
+    }
+}
+
+impl View for Replicas {
+    fn read(&self, object: &Value) -> Result<Value, ApiError> {
+        Ok(self.build(object))
+    }
+
+    fn read_for_update(&self, object: &Value) -> Value {
+        with_managers(self.build(object), object, REPLICAS)
+    }
+
+    fn write(&self, object: &Value, scale: &Value) -> Result<Value, ApiError> {
+        let mut errors = metadata::errors(scale, true, dns1123_subdomain);
+        errors.extend(autoscaling_v1::Scale::of(scale).spec().replicas().non_negative());
+        ApiError::check(RESOURCE.group_kind(), object.name(), &errors)?;
+        Ok(scaled(object, scale, REPLICAS))
     }
 }
 
@@ -66,11 +143,7 @@ impl View for ScalePaths {
 
     fn read_for_update(&self, object: &Value) -> Value {
         let path = keys(&self.wanted);
-        let mut scale = self.build(object, object.at(&path).as_i64().unwrap_or(UNSET));
-        if let Some(entries) = managed::entries_for_scale(object, &path) {
-            scale.set(&["metadata", "managedFields"], entries);
-        }
-        scale
+        with_managers(self.build(object, object.at(&path).as_i64().unwrap_or(UNSET)), object, &path)
     }
 
     fn write(&self, object: &Value, scale: &Value) -> Result<Value, ApiError> {
@@ -79,38 +152,20 @@ impl View for ScalePaths {
             let message = format!("the spec replicas field {:?} cannot be empty", self.wanted);
             return Err(ApiError::bad_request(message));
         }
-        let (mut object, path) = (object.clone(), keys(&self.wanted));
-        object.set(&path, replicas);
-        if !scale.resource_version().is_empty() {
-            object.copy_from(scale, &["metadata", "resourceVersion"]);
-        }
-        managed::merge_scale_entries(&mut object, scale, &path);
-        Ok(object)
+        Ok(scaled(object, scale, &keys(&self.wanted)))
     }
 }
 
 impl ScalePaths {
     /// The `scale` subresource of a kind with these paths.
     pub fn subresource(self) -> ServedSubresource {
-        let (body, view) = (Some(RESOURCE.clone()), Arc::new(self));
-        ServedSubresource { name: Subresource::Scale, body, view: Some(view) }
+        subresource(self)
     }
 
     fn build(&self, object: &Value, replicas: i64) -> Value {
-        let mut scale = RESOURCE.empty_object();
-        let (mut view, parent) =
-            (ScaleMut::of(&mut scale), PartialObjectMetadata::of(object).metadata());
-        view.metadata().name().set(parent.name());
-        view.metadata().namespace().set(parent.namespace());
-        view.metadata().uid().set(parent.uid());
-        view.metadata().resource_version().set(parent.resource_version());
-        view.metadata().creation_timestamp().set(parent.creation_timestamp());
-        // As in Go, a count that was stored before the subresource bounded it is cut to 32 bits.
-        view.spec().replicas().set(replicas as i32);
         let observed = object.at(&keys(&self.observed)).as_i64().unwrap_or_default();
-        view.status().replicas().set(observed as i32);
-        view.status().selector().set(self.selector.as_deref().map(|path| object.text(&keys(path))));
-        scale
+        let selector = self.selector.as_deref().map_or("", |path| object.text(&keys(path)));
+        scale_of(object, replicas, observed, selector)
     }
 
     pub(super) fn spec_errors(&self, object: &Value) -> Option<FieldError> {

@@ -99,8 +99,8 @@ impl Registry {
         let mut new = old.clone();
         let step = mark(request, &mut new, options);
         let is_marked_already = step == Step::Mark && new == old && !entry.item.was_coerced();
-        let gone = (!resource.returns_deleted_object())
-            .then(|| Deletion::Gone { uid: old.uid().into() });
+        let gone =
+            (!resource.returns_deleted_object()).then(|| Deletion::Gone { uid: old.uid().into() });
         if request.options.dry_run || is_marked_already {
             let object = stored::encode(resource, &mut new);
             return Ok(Some(match step {
@@ -127,7 +127,8 @@ impl Registry {
             return Ok(Some(Deletion::Pending(stored::read_json(resource, entry).await?)));
         }
         let commit = self.commit(request, replacing(&entry, None)).await?;
-        let returned = |revision| Deletion::Returned(stored::json_at(resource, &entry.item, revision));
+        let returned =
+            |revision| Deletion::Returned(stored::json_at(resource, &entry.item, revision));
         Ok(commit.map(|commit| gone.unwrap_or_else(|| returned(commit.revision))))
     }
 

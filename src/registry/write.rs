@@ -131,7 +131,8 @@ impl Registry {
             let mut object = stored::read(&target.resource, entry.clone()).await?;
             change(&mut object)?;
             let planner = Planner::new(self, request, request);
-            let Plan::Put { value, .. } = planner.finish(target.key(), object, Some(&entry)).await?
+            let Plan::Put { value, .. } =
+                planner.finish(target.key(), object, Some(&entry)).await?
             else {
                 return Ok(());
             };

@@ -5,6 +5,7 @@ pub mod cells;
 pub mod conditions;
 pub mod diff;
 pub mod metadata;
+pub mod rules;
 pub mod selector;
 pub mod status;
 

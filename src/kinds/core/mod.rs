@@ -9,11 +9,17 @@ mod limit_range;
 pub mod load_balancer;
 pub mod namespace;
 pub mod node;
+pub mod node_selector;
 mod payload;
+pub mod pod;
+mod pod_template;
+pub mod replication_controller;
 mod resource_quota;
 pub mod resources;
 mod secret;
 mod service_account;
+pub mod volume;
+pub mod workload;
 
 use crate::registry::Kind;
 
@@ -34,6 +40,10 @@ pub fn kinds() -> Vec<Kind> {
         claim::kind(),
         limit_range::kind(),
         node::kind(),
+        pod::bindings_kind(),
+        pod::kind(),
+        pod_template::kind(),
+        replication_controller::kind(),
         resource_quota::kind(),
         service_account::kind(),
     ]

@@ -1,7 +1,9 @@
 //! The group `policy`.
 
+mod disruption_budget;
+
 use crate::registry::Kind;
 
 pub fn kinds() -> Vec<Kind> {
-    vec![]
+    vec![disruption_budget::kind()]
 }

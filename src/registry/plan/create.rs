@@ -121,7 +121,9 @@ impl Planner<'_> {
         if exported && original.is_deleting() {
             object.copy_from(original, &["spec"]);
         }
-        let waiting = !original.finalizers().is_empty() || original.deletion_grace_period() > 0 || strategy.holds_deletion(original);
+        let waiting = !original.finalizers().is_empty()
+            || original.deletion_grace_period() > 0
+            || strategy.holds_deletion(original);
         let deletion =
             ["deletionTimestamp", "deletionGracePeriodSeconds"].into_iter().filter(|_| waiting);
         for field in ["uid", "creationTimestamp", "generation"].into_iter().chain(deletion) {
