@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.e2e.programs import ROOT
 
+from .files import validate
 from .headline import applies, creates, gets, idle, launch, lists
 from .latency import crds, namespaces, reconciler, watchers
 from .scale import large, many, updates
@@ -18,7 +19,7 @@ from .table import Figure, table
 
 Measure = Callable[[Side], Iterator[Figure]]
 HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
-ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates]
+ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates, validate]
 CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
 
 

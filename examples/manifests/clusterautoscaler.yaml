@@ -9,8 +9,6 @@ spec:
     maxNodesTotal: 30
     cores: {min: 4, max: 160}
     memory: {min: 16, max: 640}
-    gpus:
-      - {type: t4, min: 0, max: 2}
   scaleDown:
     enabled: true
     delayAfterAdd: 10m

@@ -114,7 +114,7 @@ pub use explain::{NodeUse, Pool, StuckBudget, Unplaceable, Waiting, Warning};
 pub use history::{Evictor, Happening, PodInfo, Record};
 pub use kind::Kind;
 pub use names::Name;
-pub use objects::{Object, Unreadable};
+pub use objects::{Object, Priorities, Unreadable};
 pub use reasons::{Blocker, KeepCause, Misfit, Obstacle, WaitCause};
 pub use resources::Resources;
 pub use simulation::Simulation;

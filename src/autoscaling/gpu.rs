@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::types::{self, MachineSet};
 
 const CAPACITY: &str = "machine.openshift.io/GPU";
-const ACCELERATOR: &str = "cluster-api/accelerator";
+pub const ACCELERATOR: &str = "cluster-api/accelerator";
 const ADVICE: &str = "This is not an error but may cause issues when using GPU resource limits with the Cluster \
     Autoscaler. For more information on the proper use of these values, please see \
     https://access.redhat.com/solutions/6055181";

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod bundled;
 mod gpu;
+pub mod lint;
 pub mod live;
 pub mod operator;
 pub mod tanzu;

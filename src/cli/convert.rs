@@ -1,6 +1,5 @@
 //! `convert`: Tanzu (TKG) autoscaler settings to OpenShift's objects, and back.
 
-use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -9,7 +8,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use crate::autoscaling::tanzu::{self, Converted};
-use crate::manifest;
+use crate::{BoxError, manifest};
 
 /// Convert Tanzu (TKG) autoscaler settings to OpenShift's autoscalers, or back
 #[derive(Debug, clap::Args)]
@@ -47,7 +46,7 @@ enum Target {
 }
 
 /// Prints the converted file on standard output, and notices on standard error.
-pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
+pub fn run(args: Args) -> Result<(), BoxError> {
     let file = manifest::read_text(&args.file)?;
     let (text, notices) = match args.to {
         Target::Openshift => {

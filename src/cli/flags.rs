@@ -73,6 +73,42 @@ pub struct ProfileFlag {
     pub profile: Profile,
 }
 
+/// What to leave out of folders of manifests.
+#[derive(clap::Args)]
+pub struct ExcludeFlag {
+    /// Leave out the files and folders that match, in a folder of manifests; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<manifest::Glob>,
+}
+
+/// How the operator is set up.
+#[derive(clap::Args)]
+pub struct OperatorFlags {
+    /// Switch off the admission rules and the MachineAutoscaler reconciler
+    #[arg(long, help_heading = "Operator")]
+    no_operator: bool,
+    /// The namespace that the reconciler works in, or * for all
+    #[arg(long, value_name = "NAMESPACE", default_value_t = Operator::default().namespace, value_parser = parse_scope, help_heading = "Operator")]
+    operator_namespace: String,
+    /// Let a MachineAutoscaler also target a GCPManagedMachinePool or an AutoscalingGroup
+    #[arg(long, help_heading = "Operator")]
+    extra_scale_targets: bool,
+}
+
+impl OperatorFlags {
+    pub fn settings(&self) -> Operator {
+        Operator {
+            namespace: self.operator_namespace.clone(),
+            extra_targets: self.extra_scale_targets,
+        }
+    }
+
+    /// Its settings, unless it is switched off.
+    pub fn running(&self) -> Option<Operator> {
+        (!self.no_operator).then(|| self.settings())
+    }
+}
+
 /// The flags of both `serve` and `run`.
 #[derive(clap::Args)]
 pub struct ServerFlags {
@@ -87,6 +123,8 @@ pub struct ServerFlags {
     /// Create the objects in a file or a folder of manifests, or on standard input (-)
     #[arg(long, value_name = "PATH")]
     load: Vec<PathBuf>,
+    #[command(flatten)]
+    exclude: ExcludeFlag,
     /// Under --profile kubernetes, collect garbage and empty deleted namespaces
     #[arg(long)]
     garbage_collection: bool,
@@ -107,15 +145,8 @@ pub struct ServerFlags {
     #[arg(long, value_name = "PART,...", value_delimiter = ',', help_heading = "Simulation")]
     disable: Vec<simulation::Part>,
 
-    /// Switch off the admission rules and the MachineAutoscaler reconciler
-    #[arg(long, help_heading = "Operator")]
-    no_operator: bool,
-    /// The namespace that the reconciler works in, or * for all
-    #[arg(long, value_name = "NAMESPACE", default_value_t = Operator::default().namespace, value_parser = parse_scope, help_heading = "Operator")]
-    operator_namespace: String,
-    /// Let a MachineAutoscaler also target a GCPManagedMachinePool or an AutoscalingGroup
-    #[arg(long, help_heading = "Operator")]
-    extra_scale_targets: bool,
+    #[command(flatten)]
+    operator: OperatorFlags,
 
     /// Make a CA, a certificate and a token, and put them into the kubeconfig
     #[arg(long, conflicts_with = "tls_cert_file", help_heading = "Security")]
@@ -142,18 +173,14 @@ pub struct ServerFlags {
 
 impl ServerFlags {
     /// A server in memory, on `default_port` unless the flags say otherwise.
-    pub fn config(&self, default_port: u16) -> Result<Config, BoxError> {
+    pub fn config(&self, default_port: u16) -> Config {
         let defaults = Config::default();
-        let operator = Operator {
-            namespace: self.operator_namespace.clone(),
-            extra_targets: self.extra_scale_targets,
-        };
         let files = self.tls_cert_file.clone().zip(self.tls_private_key_file.clone());
-        Ok(Config {
+        Config {
             profile: self.profile.profile,
             listen: self.listen.unwrap_or(SocketAddr::new(defaults.listen.ip(), default_port)),
-            documents: manifest::read(&self.load).into_iter().collect::<Result<_, _>>()?,
-            operator: (!self.no_operator).then_some(operator),
+            manifests: manifest::read(&self.load, &self.exclude.exclude),
+            operator: self.operator.running(),
             garbage_collection: self.garbage_collection,
             event_ttl: self.event_ttl,
             clock: self.clock,
@@ -167,7 +194,7 @@ impl ServerFlags {
             client_ca_file: self.client_ca_file.clone(),
             allow_insecure_remote: self.insecure_allow_remote,
             ..defaults
-        })
+        }
     }
 }
 

@@ -41,10 +41,11 @@ pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
     let profile = args.profile.profile;
     let rehearsal =
         server::open_registry(&Config { profile, operator: None, ..Config::default() }).await?;
-    let (foundations, others) = documents.into_iter().partition(load::is_foundation);
-    let mut count = load::strictly(&rehearsal, foundations, Mode::Import).await?;
+    let (foundations, others): (Vec<_>, Vec<_>) =
+        documents.into_iter().partition(load::is_foundation);
+    let mut count = load::strictly(&rehearsal, foundations.into(), Mode::Import).await?;
     profile.bootstrap(&rehearsal).await?;
-    count += load::strictly(&rehearsal, others, Mode::Import).await?;
+    count += load::strictly(&rehearsal, others.into(), Mode::Import).await?;
 
     match location {
         Location::Sled(directory) => fill_directory(rehearsal.store(), &directory).await?,

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::BoxError;
+use crate::manifest::Faults;
 
 /// A standalone Kubernetes API server that emulates autoscaling.openshift.io.
 #[derive(Parser)]
@@ -56,13 +57,13 @@ pub fn main() -> ExitCode {
         Command::Validate(args) => block_on(validate::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Import(args) => block_on(import::run(args)),
-        Command::Convert(args) => convert::run(args).map(|()| ExitCode::SUCCESS).or_else(|error| {
-            error.to_string().lines().for_each(|line| tell(format_args!("error: {line}")));
-            Ok(ExitCode::FAILURE)
-        }),
+        Command::Convert(args) => convert::run(args).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
-        tell(format_args!("error: {error}"));
+        match error.downcast_ref() {
+            Some(Faults(all)) => all.iter().for_each(|fault| tell(format_args!("error: {fault}"))),
+            None => tell(format_args!("error: {error}")),
+        }
         ExitCode::FAILURE
     })
 }

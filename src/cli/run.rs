@@ -34,7 +34,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, BoxError> {
     args.server.logging.start(Level::Warn);
     let (program, arguments) = args.command.split_first().ok_or("no command was given")?;
-    let server = Server::start(Config { fixture: true, ..args.server.config(0)? }).await?;
+    let server = Server::start(Config { fixture: true, ..args.server.config(0) }).await?;
     if let Some(controls) = &server.controls {
         controls.settle().await;
     }

@@ -105,7 +105,7 @@ fn configure(args: Args) -> Result<Config, BoxError> {
                     objects gone, and delete everything that they own"
             .into());
     }
-    let mut config = args.server.config(8080)?;
+    let mut config = args.server.config(8080);
     config.fixture = args.fixture;
     if !args.in_memory {
         config.location = args.store.location()?;

@@ -22,11 +22,12 @@ pub fn of_refusal(document: &Document, error: &ApiError) -> Vec<Fault> {
         .iter()
         // This one only says that other faults came first.
         .filter(|cause| !cause.message.contains("some validation rules were not checked"))
-        // The checks of a scale subresource repeat the schema's, under a path with a leading dot.
+        // The checks of a scale subresource have a leading dot, and may repeat the schema's.
         .filter(|cause| !cause.field.strip_prefix('.').is_some_and(is_blamed))
         .map(|cause| {
-            let entry = entry_at_fault(&document.value, &cause.field, &cause.message);
-            (entry.unwrap_or_else(|| cause.field.clone()), cause.message.clone())
+            let field = cause.field.trim_start_matches('.');
+            let entry = entry_at_fault(&document.value, field, &cause.message);
+            (entry.unwrap_or_else(|| field.to_owned()), cause.message.clone())
         })
         .collect()
 }
@@ -44,10 +45,13 @@ fn entry_at_fault(object: &Value, field: &str, message: &str) -> Option<String> 
 }
 
 /// Blanks what would end a write before validation, so that the other faults can be found too:
-/// each value of a wrong type, and a namespace that can't exist.
-pub fn remove_obstacles(resource: &Resource, document: &mut Document) -> Vec<Fault> {
+/// each value of a wrong type, and a namespace that can't exist. Also returns the unknown fields.
+pub fn remove_obstacles(resource: &Resource, document: &mut Document) -> (Vec<Fault>, Vec<String>) {
     let mut search = Search { schema: &resource.schema, path: Vec::new(), found: Vec::new() };
-    search.visit(&mut document.value);
+    let unknown = resource.schema.coerce(&mut document.value.clone()).unwrap_or_else(|_| {
+        search.visit(&mut document.value);
+        resource.schema.coerce(&mut document.value.clone()).unwrap_or_default()
+    });
     let mut faults = search.found;
     let namespace = namespace_of(document);
     if resource.namespaced
@@ -57,7 +61,7 @@ pub fn remove_obstacles(resource: &Resource, document: &mut Document) -> Vec<Fau
         faults.push(("metadata.namespace".into(), message));
         document.value.unset(&["metadata", "namespace"]);
     }
-    faults
+    (faults, unknown)
 }
 
 enum Step {

@@ -1,20 +1,24 @@
 //! Puts manifests through the write path, for `--load`, `validate` and `import`.
 
-pub mod faults;
+mod check;
+mod faults;
+mod fill;
+mod spelling;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use apimachinery::codec::json::Decoded;
-use apimachinery::go::quote;
+use apimachinery::field::FieldError;
 use apimachinery::{ApiError, Object};
-use futures_util::{Stream, StreamExt, stream};
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
 
-use self::faults::Fault;
-use crate::BoxError;
-use crate::catalog::{Catalog, Resource, Source, Target, Warnings, split_api_version};
+pub use self::check::{Accepted, Checked, Finding, check};
+pub use self::fill::strictly;
+use crate::catalog::{Catalog, Resource, Source, Target, Warnings};
 use crate::kinds::namespace;
-use crate::manifest::{Document, ReadError};
+use crate::manifest::Document;
 use crate::registry::{CONCURRENT_WRITES, Change, Registry};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,53 +32,45 @@ pub enum Mode {
 }
 
 /// What became of one document.
-pub struct Outcome {
-    pub document: Document,
-    pub fate: Fate,
-    pub warnings: Vec<String>,
-    /// What a check took out of the document before it wrote the rest.
-    pub obstacles: Vec<Fault>,
-}
-
-pub enum Fate {
-    Written(Arc<Resource>),
+enum Fate {
+    /// With the answer, which only a check gets.
+    Written(Bytes),
     Existed,
     /// It has a kind that isn't served, at least not under that apiVersion.
     Unserved,
     /// It is YAML, but nothing like a Kubernetes object.
     Foreign,
-    Refused(Option<Arc<Resource>>, ApiError),
+    Refused(ApiError),
 }
 
-/// Whether other objects depend on this one: it defines a kind or a namespace.
+/// Whether other objects depend on this one: it defines a kind, a namespace, or a class that
+/// admission looks up.
 pub fn is_foundation(document: &Document) -> bool {
+    is_kept(document)
+        || (document.value.api_version(), document.value.kind()) == ("v1", "Namespace")
+}
+
+/// Whether even a check stores it. Overlays of one base may well name the same object, so it stores
+/// only what others can't be judged without.
+fn is_kept(document: &Document) -> bool {
     matches!(
         (document.value.api_version(), document.value.kind()),
-        ("apiextensions.k8s.io/v1", "CustomResourceDefinition") | ("v1", "Namespace")
+        ("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+            | ("scheduling.k8s.io/v1", "PriorityClass")
+            | ("node.k8s.io/v1", "RuntimeClass")
     )
 }
 
-/// Writes the documents, definitions and namespaces first, whatever their order.
-pub fn write_all(
-    registry: &Registry,
-    documents: Vec<Document>,
-    mode: Mode,
-) -> impl Stream<Item = Outcome> + Send {
-    let (foundations, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_foundation);
-    let write = move |document| write(registry, document, mode);
-    let rest = async move {
-        let catalog = registry.catalog();
-        let is_namespaced = |document: &&Document| {
-            resource_of(&catalog, document).is_some_and(|each| each.namespaced)
-        };
-        let namespaces: BTreeSet<_> =
-            others.iter().filter(is_namespaced).map(|each| namespace_of(each).to_owned()).collect();
-        // If one can't be made, the objects in it will say so, each with its file.
-        let ensure = |name: String| async move { drop(namespace::ensure(registry, &name).await) };
-        stream::iter(namespaces).for_each_concurrent(CONCURRENT_WRITES, ensure).await;
-        stream::iter(others).map(write).buffered(CONCURRENT_WRITES)
-    };
-    stream::iter(foundations).then(write).chain(stream::once(rest).flatten())
+/// Makes the namespaces that the documents are in. If one can't be made, the objects in it will say
+/// so, each with its file.
+async fn ensure_namespaces(registry: &Registry, documents: &[Document]) {
+    let catalog = registry.catalog();
+    let is_namespaced =
+        |document: &&Document| resource_of(&catalog, document).is_some_and(|each| each.namespaced);
+    let names: BTreeSet<_> = documents.iter().filter(is_namespaced).map(namespace_of).collect();
+    let ensure = |name: String| async move { drop(namespace::ensure(registry, &name).await) };
+    let names: Vec<_> = names.into_iter().map(String::from).collect();
+    stream::iter(names).for_each_concurrent(CONCURRENT_WRITES, ensure).await;
 }
 
 fn resource_of<'a>(catalog: &'a Catalog, document: &Document) -> Option<&'a Arc<Resource>> {
@@ -87,30 +83,17 @@ pub fn namespace_of(document: &Document) -> &str {
     Some(document.value.namespace()).filter(|name| !name.is_empty()).unwrap_or("default")
 }
 
-async fn write(registry: &Registry, mut document: Document, mode: Mode) -> Outcome {
-    let obstacles = match resource_of(&registry.catalog(), &document) {
-        Some(resource) if mode == Mode::Check => faults::remove_obstacles(resource, &mut document),
-        _ => Vec::new(),
-    };
-    let warnings = Warnings::default();
-    let fate = decide(registry, &document, mode, &warnings).await;
-    Outcome { document, fate, warnings: warnings.take(), obstacles }
-}
-
-async fn decide(registry: &Registry, document: &Document, mode: Mode, warnings: &Warnings) -> Fate {
+async fn write(registry: &Registry, document: &Document, mode: Mode, warnings: &Warnings) -> Fate {
     let object = &document.value;
-    if let Some(field) =
-        ["apiVersion", "kind"].into_iter().find(|field| object.text(&[field]).is_empty())
-    {
+    let types = [("apiVersion", object.api_version()), ("kind", object.kind())];
+    if let Some((field, _)) = types.into_iter().find(|(_, value)| value.is_empty()) {
         // A Chart.yaml has an apiVersion, and a kustomization.yaml may have only a kind.
         if object.get("metadata").is_none() && object.get("spec").is_none() {
             return Fate::Foreign;
         }
-        let error = apimachinery::field::FieldError::required(field, "");
-        return Fate::Refused(
-            None,
-            ApiError::bad_request(error.to_string()).with_causes([(&error).into()]),
-        );
+        let error = FieldError::required(field, "");
+        let refusal = ApiError::bad_request(error.to_string()).with_causes([(&error).into()]);
+        return Fate::Refused(refusal);
     }
     let catalog = registry.catalog();
     // A backup holds each object in its stored version, which need not be served.
@@ -144,88 +127,10 @@ async fn decide(registry: &Registry, document: &Document, mode: Mode, warnings: 
         Mode::Load | Mode::Import => Source::Load,
         Mode::Check => Source::Check,
     };
-    // Overlays of one base may well name the same object, so a check keeps none but the definitions.
-    request.options.dry_run = mode == Mode::Check && resource.kind != "CustomResourceDefinition";
+    request.options.dry_run = mode == Mode::Check && !is_kept(document);
     match registry.write(request, Change::Create(body)).await {
-        Ok(_) => Fate::Written(resource.clone()),
-        Err(error) if error.is_already_exists() && mode == Mode::Check => {
-            Fate::Written(resource.clone())
-        }
+        Ok(written) => Fate::Written(written.object),
         Err(error) if error.is_already_exists() => Fate::Existed,
-        Err(error) => Fate::Refused(Some(resource.clone()), error),
+        Err(error) => Fate::Refused(error),
     }
-}
-
-/// The apiVersions under which the document's kind is served in its group.
-pub fn served_versions(catalog: &Catalog, document: &Document) -> Vec<String> {
-    let group = split_api_version(document.value.api_version()).0;
-    let same_kind = catalog
-        .served_in(group)
-        .filter(|each| each.kind == document.value.kind() && !each.is_action());
-    same_kind.map(|each| each.api_version.clone()).collect()
-}
-
-/// Loads documents, logs what is skipped, and stops at the first fault. Returns how many were written.
-pub async fn strictly(
-    registry: &Registry,
-    documents: Vec<Document>,
-    mode: Mode,
-) -> Result<usize, BoxError> {
-    let mut outcomes = std::pin::pin!(write_all(registry, documents, mode));
-    let mut written = 0;
-    while let Some(Outcome { document, fate, warnings, .. }) = outcomes.next().await {
-        let at = |line, message: String| ReadError::new(&document.file, Some(line), message);
-        let duplicates = document
-            .duplicates
-            .iter()
-            .map(|(path, line)| at(*line, format!("duplicate field {}", quote(path))));
-        // Advice is no use in a restore, but a dropped field is a loss.
-        let warnings = warnings
-            .into_iter()
-            .filter(|warning| mode != Mode::Import || warning.starts_with("unknown field "))
-            .map(|warning| at(document.line, warning));
-        duplicates.chain(warnings).for_each(|warning| tracing::warn!("{warning}"));
-        let skipped = match fate {
-            Fate::Written(_) => {
-                written += 1;
-                continue;
-            }
-            Fate::Existed if mode == Mode::Load => continue,
-            Fate::Existed => {
-                format!("{} {} is given twice", document.value.kind(), quote(document.value.name()))
-            }
-            Fate::Foreign => {
-                "this is not a Kubernetes object: it lacks an apiVersion or a kind".into()
-            }
-            Fate::Unserved => {
-                let versions = served_versions(&registry.catalog(), &document);
-                let hint = if versions.is_empty() {
-                    String::new()
-                } else {
-                    format!(", only in {}", versions.join(" and "))
-                };
-                format!(
-                    "{} is not served in {}{hint}",
-                    document.value.kind(),
-                    document.value.api_version()
-                )
-            }
-            Fate::Refused(resource, error) => {
-                let obstacles = resource
-                    .map(|resource| faults::remove_obstacles(&resource, &mut document.clone()));
-                if let Some((field, message)) = obstacles.iter().flatten().next() {
-                    return Err(at(document.line_of(field), format!("{field}: {message}")).into());
-                }
-                let line = faults::of_refusal(&document, &error)
-                    .first()
-                    .map_or(document.line, |(field, _)| document.line_of(field));
-                return Err(at(line, error.to_string()).into());
-            }
-        };
-        if mode == Mode::Import {
-            return Err(at(document.line, skipped).into());
-        }
-        tracing::warn!("{}; skipped", at(document.line, skipped));
-    }
-    Ok(written)
 }

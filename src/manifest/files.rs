@@ -1,14 +1,12 @@
-//! Finds manifest files, and turns their bytes into text.
+//! Turns the bytes of a file into text.
 
-use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::ReadError;
 
-const STANDARD_INPUT: &str = "-";
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+pub(super) const STANDARD_INPUT: &str = "-";
 
 /// The contents of a file.
 #[derive(Debug, Clone)]
@@ -19,13 +17,19 @@ pub struct Text {
     pub text: String,
 }
 
+/// What messages call a file.
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new(STANDARD_INPUT) { "<stdin>".into() } else { path.display().to_string() }
+}
+
 /// Reads a file, or standard input for `-`: UTF-8, or what its byte order mark says.
 pub fn read_text(path: &Path) -> Result<Text, ReadError> {
-    let (name, bytes) = if path == Path::new(STANDARD_INPUT) {
+    let name = name_of(path);
+    let bytes = if path == Path::new(STANDARD_INPUT) {
         let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     } else {
-        (path.display().to_string(), fs::read(path))
+        fs::read(path)
     };
     let bytes = bytes.map_err(|error| ReadError::new(&name, None, error))?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -40,47 +44,4 @@ pub fn read_text(path: &Path) -> Result<Text, ReadError> {
         text.into_owned()
     };
     Ok(Text { name, text })
-}
-
-/// The path itself, or for a folder the manifests in and below it, in the order of their names.
-pub(super) fn find(path: &Path) -> Vec<Result<PathBuf, ReadError>> {
-    if path == Path::new(STANDARD_INPUT) {
-        return vec![Ok(path.to_owned())];
-    }
-    let mut files = Vec::new();
-    let mut visited = HashSet::new();
-    let mut pending = vec![path.to_owned()];
-    while let Some(path) = pending.pop() {
-        if !path.is_dir() {
-            files.push(Ok(path));
-            continue;
-        }
-        match entries(&path, &mut visited) {
-            Ok(entries) => pending.extend(entries.into_iter().rev()),
-            Err(error) => files.push(Err(ReadError::new(&path.display().to_string(), None, error))),
-        }
-    }
-    files
-}
-
-/// The folders and manifests in a folder; none if a symbolic link has led here before.
-fn entries(folder: &Path, visited: &mut HashSet<PathBuf>) -> io::Result<Vec<PathBuf>> {
-    let mut entries = Vec::new();
-    if visited.insert(folder.canonicalize()?) {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let path = entry.path();
-            if !hidden && (is_manifest(&path) || path.is_dir()) {
-                entries.push(path);
-            }
-        }
-    }
-    entries.sort();
-    Ok(entries)
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

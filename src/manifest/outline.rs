@@ -39,9 +39,9 @@ impl Source {
         [path.as_str()].into_iter().chain(parents).find_map(|p| lines.get(p).copied()).unwrap_or(0)
     }
 
-    /// The line of each item of the list at `prefix`, found without keeping an outline of them all.
-    pub fn item_lines(&self, prefix: &str) -> Vec<usize> {
-        let items = dotted(prefix) + ".items.";
+    /// The line of each item of `list` at `prefix`, found without keeping an outline of them all.
+    pub fn item_lines(&self, prefix: &str, list: &str) -> Vec<usize> {
+        let items = format!("{}.{list}.", dotted(prefix));
         let mut lines = Vec::new();
         self.walk(|path, line| {
             if let Some(Ok(index)) = path.strip_prefix(&items).map(str::parse::<usize>) {
@@ -86,6 +86,6 @@ impl Source {
 }
 
 /// Spells `a[b].c` as `a.b.c`.
-fn dotted(path: &str) -> String {
+pub fn dotted(path: &str) -> String {
     path.chars().filter(|&c| c != ']').map(|c| if c == '[' { '.' } else { c }).collect()
 }

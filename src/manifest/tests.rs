@@ -148,12 +148,13 @@ fn reads_files_as_windows_saves_them() {
     fs::write(folder.path().join("2.YML"), utf16).unwrap();
     fs::write(folder.path().join("3.yaml"), b"a: 1\nb: \xe9\n").unwrap();
 
-    let [utf8, utf16, latin1] = read(&[folder.path().into()]).try_into().unwrap();
-    assert_eq!(utf8.unwrap().value, json!({"a": "é\n"}));
-    assert_eq!(utf16.unwrap().value, json!({"a": "é\n"}));
-    assert!(
-        latin1.unwrap_err().to_string().ends_with(":2: not valid UTF-8; save the file as UTF-8")
-    );
+    let read = read(&[folder.path().into()], &[]);
+    let ([utf8, utf16], [latin1]) = (&read.documents[..], &read.faults[..]) else {
+        panic!("{read:?}")
+    };
+    assert_eq!(utf8.value, json!({"a": "é\n"}));
+    assert_eq!(utf16.value, json!({"a": "é\n"}));
+    assert!(latin1.to_string().ends_with(":2: not valid UTF-8; save the file as UTF-8"));
 }
 
 #[test]
@@ -167,10 +168,10 @@ fn walks_folders_in_name_order() {
     }
     std::os::unix::fs::symlink(root, root.join("b/loop")).unwrap();
 
-    let mut results = read(&[root.into(), root.join("notes.txt"), root.join("missing")]);
-    assert!(matches!(results.pop(), Some(Err(ReadError { line: None, .. }))));
+    let read = read(&[root.into(), root.join("notes.txt"), root.join("missing")], &[]);
+    assert!(matches!(read.faults[..], [ReadError { line: None, .. }]));
     let expected = ["a.yml", "b/x.yaml", "c.json", "notes.txt"].map(|n| format!("1 map[file:{n}]"));
-    assert_eq!(summary(results), expected);
+    assert_eq!(summary(read.documents.into_iter().map(Ok).collect()), expected);
 }
 
 #[test]

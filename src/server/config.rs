@@ -9,7 +9,7 @@ use storage::Location;
 use super::Profile;
 use crate::autoscaling::operator::Operator;
 use crate::cluster;
-use crate::manifest::Document;
+use crate::manifest::Manifests;
 use crate::runtime::ClockMode;
 
 /// Where the serving certificate comes from.
@@ -28,7 +28,7 @@ pub struct Config {
     pub profile: Profile,
     pub listen: SocketAddr,
     pub location: Location,
-    pub documents: Vec<Document>,
+    pub manifests: Manifests,
     /// Without one there is no admission and no reconciler.
     pub operator: Option<Operator>,
     /// Collect garbage and empty namespaces even in a profile that has no controllers.
@@ -56,7 +56,7 @@ impl Default for Config {
             profile: Profile::default(),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             location: Location::Memory,
-            documents: Vec::new(),
+            manifests: Manifests::default(),
             operator: Some(Operator::default()),
             garbage_collection: false,
             event_ttl: Duration::from_secs(3600),

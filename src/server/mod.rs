@@ -14,7 +14,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use storage::Limits;
+use storage::{Limits, Location};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -46,8 +46,12 @@ pub struct Server {
 
 impl Server {
     /// Returns once the server answers requests.
-    pub async fn start(config: Config) -> Result<Self, BoxError> {
+    pub async fn start(mut config: Config) -> Result<Self, BoxError> {
         config.check()?;
+        if !config.manifests.faults.is_empty() {
+            // The start is lost, and goes on only to list the other faults. That needs no disk.
+            config.location = Location::Memory;
+        }
         // The port comes first: if it is busy, no data directory has been made for nothing.
         let socket = listener::bind(config.listen)
             .map_err(|error| format!("cannot listen on {}: {error}", config.listen))?;
@@ -69,10 +73,10 @@ impl Server {
         let (clock, ids) = (timekeeper.clock.clone(), timekeeper.ids(config.seed));
         let registry = config.profile.registry(store, &config, clock, ids);
         let mut background = JoinSet::new();
-        let documents = std::mem::take(&mut config.documents);
+        let manifests = std::mem::take(&mut config.manifests);
         let fill = async {
             config.profile.bootstrap(&registry).await?;
-            load::strictly(&registry, documents, load::Mode::Load).await
+            Ok(load::strictly(&registry, manifests, load::Mode::Load).await?)
         };
         let (_, security) =
             tokio::try_join!(fill, Security::new(&config, address, &mut background))?;

@@ -22,6 +22,7 @@ pub(crate) use node::*;
 pub(crate) use object::{Body, PriorityClass};
 pub use object::{Object, Unreadable};
 pub(crate) use pod::{Phase, Pod, Template};
-pub(crate) use settings::{Expander, Limit, Priorities, Settings};
+pub use settings::Priorities;
+pub(crate) use settings::{Expander, Limit, Settings};
 pub(crate) use shape::{Role, Shape};
 pub(crate) use workloads::*;

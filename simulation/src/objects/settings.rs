@@ -189,16 +189,18 @@ impl Default for Settings {
 
 /// The Priority expander's patterns.
 #[derive(Clone, Debug)]
-pub(crate) struct Priorities(Arc<[(i64, Regex)]>);
+pub struct Priorities(Arc<[(i64, String, Regex)]>);
 
 impl Priorities {
+    /// Reads the key `priorities` of its ConfigMap, or says why the expander would ignore it.
     pub fn parse(yaml: &str) -> Result<Self, String> {
         let written: BTreeMap<i64, Option<Vec<String>>> = serde_saphyr::from_str(yaml)
             .map_err(|_| "it is not a map from whole numbers to lists of patterns")?;
         let mut patterns = Vec::new();
         for (priority, texts) in written {
             for text in texts.unwrap_or_default() {
-                patterns.push((priority, Regex::new(&text)?));
+                let pattern = Regex::new(&text)?;
+                patterns.push((priority, text, pattern));
             }
         }
         if patterns.is_empty() {
@@ -210,7 +212,13 @@ impl Priorities {
 
     /// The highest priority that a node group has. One below -1 counts as none.
     pub fn of(&self, group_id: &str) -> Option<i64> {
-        let matching = self.0.iter().filter(|(_, pattern)| pattern.is_match(group_id));
-        matching.map(|(priority, _)| *priority).max().filter(|priority| *priority >= -1)
+        let matching = self.0.iter().filter(|(.., pattern)| pattern.is_match(group_id));
+        matching.map(|(priority, ..)| *priority).max().filter(|priority| *priority >= -1)
+    }
+
+    /// The patterns, as they were written, that match none of these node groups.
+    pub fn unmatched(&self, group_ids: &[String]) -> impl Iterator<Item = &str> {
+        let is_used = |pattern: &Regex| group_ids.iter().any(|id| pattern.is_match(id));
+        self.0.iter().filter(move |(.., pattern)| !is_used(pattern)).map(|(_, text, _)| &**text)
     }
 }

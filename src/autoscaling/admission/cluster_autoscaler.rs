@@ -2,11 +2,11 @@
 
 use apimachinery::go::{aggregate, parse_duration, quote};
 use apimachinery::{ApiError, Object};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Fault, Webhook, deny};
-use crate::autoscaling::{gpu, types};
+use crate::autoscaling::gpu;
+use crate::autoscaling::types::{self, ClusterAutoscaler, ClusterAutoscalerSpec, Range};
 use crate::catalog::Request;
 
 pub(super) const WEBHOOK: Webhook = Webhook {
@@ -16,51 +16,9 @@ pub(super) const WEBHOOK: Webhook = Webhook {
     check,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spec {
-    resource_limits: Limits,
-    scale_down: ScaleDown,
-    scale_up: ScaleUp,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Limits {
-    max_nodes_total: i64,
-    cores: Range,
-    memory: Range,
-    gpus: Vec<Range>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Range {
-    /// Only a range of GPUs has one.
-    r#type: String,
-    min: i64,
-    max: i64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ScaleDown {
-    delay_after_add: Option<String>,
-    delay_after_delete: Option<String>,
-    delay_after_failure: Option<String>,
-    unneeded_time: Option<String>,
-    utilization_threshold: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ScaleUp {
-    new_pod_scale_up_delay: Option<String>,
-}
-
 fn check(request: &Request, autoscaler: &Value, _: Option<&Value>) -> Result<(), ApiError> {
-    let Spec { resource_limits: limits, scale_down: down, scale_up: up } =
-        types::read(&autoscaler["spec"]);
+    let ClusterAutoscalerSpec { resource_limits: limits, scale_down: down, scale_up: up, .. } =
+        types::read::<ClusterAutoscaler>(autoscaler).spec;
     let mut faults = Vec::new();
     if autoscaler.name() != "default" {
         let message =

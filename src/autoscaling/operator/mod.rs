@@ -4,7 +4,7 @@ mod reconciler;
 mod scale_target;
 
 pub use self::reconciler::Reconciler;
-pub use self::scale_target::is_supported_target;
+pub use self::scale_target::{TargetKind, annotated_limits};
 
 /// How the operator is set up.
 #[derive(Clone, Debug)]

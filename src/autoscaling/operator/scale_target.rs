@@ -4,7 +4,7 @@ use apimachinery::Object;
 use apimachinery::codec::patch::merge;
 use serde_json::{Value, json};
 
-use crate::autoscaling::types::{self, MachineAutoscalerSpec, TargetReference};
+use crate::autoscaling::types::{MachineAutoscalerSpec, TargetReference};
 
 const OWNER: &str = "autoscaling.openshift.io/machineautoscaler";
 const MIN_SIZE: &str = "machine.openshift.io/cluster-api-autoscaler-node-group-min-size";
@@ -43,11 +43,6 @@ static KINDS: [TargetKind; 3] = [
     },
 ];
 
-/// Whether the operator acts on what this `scaleTargetRef` names.
-pub fn is_supported_target(reference: &Value, extras: bool) -> bool {
-    TargetKind::of(&types::read(reference), extras).is_some()
-}
-
 impl TargetKind {
     pub fn of(reference: &TargetReference, extras: bool) -> Option<&'static Self> {
         let kind = KINDS.iter().find(|each| {
@@ -70,6 +65,12 @@ impl TargetKind {
 /// The `namespace/name` of the MachineAutoscaler that has adopted `target`.
 pub fn owner(target: &Value) -> Option<&str> {
     target.annotation(OWNER)
+}
+
+/// The least and most replicas that the annotations of `target` allow.
+pub fn annotated_limits(target: &Value) -> Option<(i64, i64)> {
+    let size = |key| target.annotation(key)?.parse().ok();
+    size(MIN_SIZE).zip(size(MAX_SIZE))
 }
 
 /// Takes the annotations away. The limits in a spec stay, as there is nothing to go back to.

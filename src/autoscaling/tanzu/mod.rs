@@ -11,11 +11,9 @@ mod tests;
 mod to_objects;
 mod values;
 
-use std::fmt;
-
 pub use self::from_objects::from_objects;
 pub use self::to_objects::to_objects;
-use crate::manifest::ReadError;
+use crate::manifest::{Faults, ReadError};
 
 /// The result of a conversion.
 #[derive(Debug)]
@@ -25,24 +23,6 @@ pub struct Converted<T> {
     /// What the user should know about it, such as settings that were left out.
     pub notices: Vec<ReadError>,
 }
-
-/// Everything that is wrong with an input. It displays one fault a line.
-#[derive(Debug)]
-pub struct Faults(Vec<ReadError>);
-
-impl From<ReadError> for Faults {
-    fn from(fault: ReadError) -> Self {
-        Self(vec![fault])
-    }
-}
-
-impl fmt::Display for Faults {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
-    }
-}
-
-impl std::error::Error for Faults {}
 
 /// Collects the faults and notices about one file.
 struct Report<'a> {

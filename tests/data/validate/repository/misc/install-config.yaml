@@ -1,0 +1,3 @@
+apiVersion: v1
+baseDomain: example.com
+metadata: {name: shop}
