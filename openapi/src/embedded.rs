@@ -1,5 +1,7 @@
 //! The `metadata` of the resources that a custom resource embeds, which is read as a Go struct.
 
+use std::sync::Arc;
+
 use apimachinery::field::{FieldError, FieldPath};
 use serde_json::{Map, Value, json};
 
@@ -75,7 +77,7 @@ impl Schema {
         for (name, property) in &mut self.properties {
             let parent =
                 in_metadata.or((is_resource && name == "metadata").then_some(&FieldPath::EMPTY));
-            descend(property, parent.map(|path| path.field(name)));
+            descend(Arc::make_mut(property), parent.map(|path| path.field(name)));
         }
     }
 }

@@ -12,6 +12,7 @@ mod protobuf;
 mod resources;
 pub(crate) mod rows;
 mod schema;
+mod storage;
 #[cfg(test)]
 mod tests;
 

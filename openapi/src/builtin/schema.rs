@@ -48,7 +48,7 @@ fn of_struct(t: &BuiltinType) -> Schema {
         schema.map_type = Some(MapType::Atomic);
         return schema;
     }
-    let property = |field: &Field| (field.name.text().to_owned(), of_field(field));
+    let property = |field: &Field| (field.name.text().to_owned(), Arc::new(of_field(field)));
     schema.properties = t.fields().iter().map(property).collect();
     schema.preserve_unknown_fields = t.fields().is_empty();
     schema.map_type = Keywords::of(t.keywords).map_type;
@@ -72,7 +72,7 @@ fn of_field(field: &Field) -> Schema {
 fn of_type(ty: Ty) -> Schema {
     let mut schema = Schema::default();
     let (r#type, format) = match ty.form() {
-        Form::Struct(t) => return of_struct(&t),
+        Form::Struct(t) => return Schema::clone(t.schema()),
         Form::Bool => (Some(Type::Boolean), None),
         Form::Int32 => (Some(Type::Integer), Some("int32")),
         Form::Int64 => (Some(Type::Integer), Some("int64")),

@@ -337,7 +337,7 @@ impl Walk<'_> {
             // An old object is seen in the version of the new one, so these two prove nothing.
             let is_type_meta = path.is_empty() && matches!(name.as_str(), "apiVersion" | "kind");
             let old = old.filter(|_| !is_type_meta).and_then(|old| old.get(name));
-            match (schema.properties.get(name), &schema.additional_properties) {
+            match (schema.property(name), &schema.additional_properties) {
                 (Some(property), _) => self.value(property, value, old, &path.field(name)),
                 (None, Some(Additional::Schema(values))) => {
                     self.value(values, value, old, &map_path.field(name));

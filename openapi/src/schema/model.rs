@@ -1,6 +1,7 @@
 //! A schema as data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,7 +17,8 @@ pub struct Schema {
     pub nullable: bool,
     pub default: Option<Value>,
 
-    pub properties: BTreeMap<String, Schema>,
+    /// Shared, so that the many built-in kinds that hold a Pod need only one schema of it.
+    pub properties: BTreeMap<String, Arc<Schema>>,
     pub additional_properties: Option<Additional>,
     pub items: Option<Box<Schema>>,
 
@@ -59,9 +61,14 @@ impl Schema {
         }
     }
 
+    /// The schema of the field that is declared as `name`.
+    pub fn property(&self, name: &str) -> Option<&Schema> {
+        self.properties.get(name).map(Arc::as_ref)
+    }
+
     /// The schema of the field or map entry called `name`.
     pub fn member(&self, name: &str) -> Option<&Schema> {
-        self.properties.get(name).or_else(|| self.map_values())
+        self.property(name).or_else(|| self.map_values())
     }
 
     /// This node and every node below it, those of `allOf` and its like included.
@@ -69,7 +76,7 @@ impl Schema {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;
-            pending.extend(node.properties.values().chain(node.map_values()));
+            pending.extend(node.properties.values().map(Arc::as_ref).chain(node.map_values()));
             pending.extend(node.items.as_deref().into_iter().chain(node.not.as_deref()));
             pending.extend([&node.all_of, &node.any_of, &node.one_of].into_iter().flatten());
             Some(node)

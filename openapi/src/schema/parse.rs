@@ -1,6 +1,8 @@
 //! Reading a schema from JSON.
 
 use apimachinery::go;
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,7 +25,9 @@ impl Schema {
                 ("properties", Value::Object(properties)) => {
                     properties.iter().try_for_each(|(name, json)| {
                         let property = self.properties.entry(name.clone()).or_default();
-                        property.read(json).map_err(|error| format!("{name}: {error}"))
+                        Arc::make_mut(property)
+                            .read(json)
+                            .map_err(|error| format!("{name}: {error}"))
                     })
                 }
                 ("additionalProperties", Value::Object(_)) => boxed(value)

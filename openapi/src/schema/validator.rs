@@ -35,8 +35,7 @@ impl Validator {
     /// As [`Self::judge`], for a write to `/status`.
     pub fn judge_status(&self, new: &Value, old: &Value, earlier: Vec<FieldError>) -> Verdict {
         let mut errors = earlier;
-        if let Some((schema, status)) = self.schema.properties.get("status").zip(new.get("status"))
-        {
+        if let Some((schema, status)) = self.schema.property("status").zip(new.get("status")) {
             errors.extend(self.keywords("status").check(schema, status, old.get("status")));
         }
         self.finish(new, Some(old), errors)

@@ -130,7 +130,7 @@ fn field<'s>(schema: Option<&'s Schema>, name: &str) -> Option<&'s Schema> {
     let schema = schema?;
     match &schema.additional_properties {
         Some(Additional::Schema(values)) => Some(values),
-        _ => schema.properties.get(name),
+        _ => schema.property(name),
     }
 }
 

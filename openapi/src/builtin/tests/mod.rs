@@ -97,6 +97,17 @@ fn apply_tells_ports_apart_by_two_keys_and_a_patch_by_one() {
 }
 
 #[test]
+fn only_protobuf_storage_forgets_that_a_list_was_empty() {
+    let mut slice = json!({"endpoints": [{"addresses": []}], "ports": []});
+    kind("EndpointSlice").pass_through_storage(&mut slice);
+    assert_eq!(slice, json!({"endpoints": [{"addresses": null}], "ports": null}));
+
+    let mut definition = json!({"status": {"storedVersions": []}});
+    kind("CustomResourceDefinition").pass_through_storage(&mut definition);
+    assert_eq!(definition["status"]["storedVersions"], json!([]));
+}
+
+#[test]
 fn a_patch_swaps_the_inlined_source_of_a_volume() {
     let pod = |volumes: Value| json!({"spec": {"volumes": volumes}});
     let mut object = pod(json!([{"name": "a", "emptyDir": {}}, {"name": "b"}]));

@@ -17,7 +17,10 @@ static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
     let string = || Schema { r#type: Some(Type::String), ..Schema::default() };
     let object = |fields: Vec<(&str, Schema)>| Schema {
         r#type: Some(Type::Object),
-        properties: fields.into_iter().map(|(name, field)| (name.to_owned(), field)).collect(),
+        properties: fields
+            .into_iter()
+            .map(|(name, field)| (name.to_owned(), field.into()))
+            .collect(),
         ..Schema::default()
     };
     let metadata = object(vec![("name", string()), ("generateName", string())]);

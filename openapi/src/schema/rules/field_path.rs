@@ -19,7 +19,7 @@ pub fn resolve(path: &str, mut schema: &Schema) -> Option<String> {
             schema = schema.map_values()?;
             shown.extend(["[", &name, "]"]);
         } else {
-            schema = schema.properties.get(&name)?;
+            schema = schema.property(&name)?;
             shown.extend([if shown.is_empty() { "" } else { "." }, &name]);
         }
         rest = after;
