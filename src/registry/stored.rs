@@ -19,7 +19,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use storage::Revision;
 
-use crate::catalog::{Resource, Version};
+use crate::catalog::{ObjectSchema, Resource, Version};
 
 pub type Entry = storage::Entry<Stored>;
 
@@ -248,6 +248,9 @@ pub fn value(resource: &Resource, stored: &Stored) -> Value {
 
 /// Converts one object that is not in the store.
 pub async fn convert(resource: &Resource, object: &mut Value, to: Version) -> Result<(), ApiError> {
+    if let (Version::Stored, ObjectSchema::Builtin(r#type)) = (to, &resource.schema) {
+        r#type.pass_through_storage(object);
+    }
     resource.conversion.convert(std::slice::from_mut(object), to).await
 }
 
