@@ -12,6 +12,7 @@ mod live_catalog;
 mod paging;
 mod plan;
 mod stored;
+mod submission;
 mod watch;
 mod write;
 
@@ -37,6 +38,7 @@ pub use self::list::Page;
 pub use self::live_catalog::Definer;
 use self::live_catalog::LiveCatalog;
 pub use self::stored::{Entry, Stored, encode, name_in_key, parse};
+pub use self::submission::Submission;
 pub use self::watch::{Watch, WatchEvent};
 use crate::catalog::{Catalog, Target};
 use crate::runtime::{Clock, Ids};

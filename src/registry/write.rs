@@ -11,7 +11,7 @@ use storage::Write;
 
 use super::candidate::Change;
 use super::plan::{Plan, Planner};
-use super::{Commit, Entry, Registry, present, storage_failure, stored};
+use super::{Commit, Entry, Registry, present, storage_failure, stored, submission};
 use crate::catalog::{Request, Target};
 use crate::runtime::{LARGE_BYTES, off_thread};
 
@@ -167,6 +167,7 @@ impl Registry {
         request: &Request,
         write: Write,
     ) -> Result<Option<Arc<Commit>>, ApiError> {
+        submission::note(&write);
         let commit = match self.store.commit(write).await {
             Err(storage::Error::Conflict) => return Ok(None),
             outcome => outcome.map_err(storage_failure)?,

@@ -5,30 +5,44 @@ use std::sync::Arc;
 
 use simulation::{Kind, Object, Simulation};
 
-use crate::registry::{Commit, Entry, name_in_key};
+use crate::registry::{Commit, Entry, Store, name_in_key};
 
 /// The latest state of each object, in an order that doesn't depend on how writes interleaved.
 #[derive(Default)]
-pub(super) struct Changes(BTreeMap<(Kind, Arc<str>), Option<Arc<Entry>>>);
+pub(super) struct Changes {
+    latest: BTreeMap<(Kind, Arc<str>), Option<Arc<Entry>>>,
+    /// Some of them correct what the model believes of its own writes.
+    pub has_corrections: bool,
+}
 
 impl Changes {
     pub fn note(&mut self, commit: &Commit) {
         if let Some(kind) = followed_kind(&commit.key) {
-            self.0.insert((kind, commit.key.clone()), commit.after.clone());
+            self.latest.insert((kind, commit.key.clone()), commit.after.clone());
+        }
+    }
+
+    /// Has the model told again what `key` holds.
+    pub fn correct(&mut self, store: &Store, key: &str) {
+        if let Some(kind) = followed_kind(key) {
+            self.latest.insert((kind, key.into()), store.get(key));
+            self.has_corrections = true;
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.latest.is_empty()
     }
 
     pub fn show(self, simulation: &mut Simulation) {
-        self.0.into_iter().for_each(|((kind, key), entry)| show(simulation, kind, &key, entry));
+        self.latest
+            .into_iter()
+            .for_each(|((kind, key), entry)| show(simulation, kind, &key, entry));
     }
 
     /// For a model that starts: it takes the order in which it meets objects for their age.
     pub fn show_oldest_first(self, simulation: &mut Simulation) {
-        let mut all = Vec::from_iter(self.0);
+        let mut all = Vec::from_iter(self.latest);
         all.sort_by_cached_key(|((kind, _), entry)| {
             (*kind, entry.as_ref().and_then(|entry| entry.item.created()))
         });

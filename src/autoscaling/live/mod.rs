@@ -72,9 +72,11 @@ impl Live {
         let (changes, now) = (std::mem::take(&mut *self.changes.lock()), self.registry.clock.now());
         let (config, stop) = (self.config.clone(), CancellationToken::new());
         let (registry, _stop_with_caller) = (self.registry.clone(), stop.clone().drop_guard());
-        compute(true, move || {
+        // The model must meet a failing store itself, or it would try again without a pause.
+        let is_wary = changes.has_corrections;
+        let step = compute(true, move || {
             let mut simulation = match std::mem::replace(&mut *model, Model::Broken) {
-                Model::Broken => return Ok(None),
+                Model::Broken => return Ok((None, Vec::new())),
                 Model::Unstarted => {
                     let mut simulation = Box::new(Simulation::new(config, now.into()));
                     changes.show_oldest_first(&mut simulation);
@@ -86,16 +88,18 @@ impl Live {
                     simulation
                 }
             };
-            let mut writer = Writer::new(&registry, simulation.now().into(), &stop);
+            let mut writer = Writer::new(&registry, simulation.now().into(), &stop, is_wary);
             while writer.count() < WRITES_PER_STEP
                 && !stop.is_cancelled()
                 && simulation.step(&mut writer)
             {}
-            let due = simulation.next_due();
+            let (due, lost) = (simulation.next_due(), writer.finish());
             *model = Model::Running(simulation);
-            Ok(due.map(Time::from))
-        })
-        .await
+            Ok((due, lost))
+        });
+        let (due, lost) = step.await?;
+        lost.iter().for_each(|key| self.changes.lock().correct(self.registry.store(), key));
+        Ok(due.map(Time::from))
     }
 }
 
