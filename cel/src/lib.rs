@@ -58,3 +58,8 @@ pub use meter::Fault;
 pub use types::Type;
 pub use value::authorizer::{Authorize, Decision, Question};
 pub use value::{Outcome, Value};
+
+/// Whether `text` is a semantic version, as the function `isSemver` has it.
+pub fn is_semver(text: &str) -> bool {
+    value::Semver::read(text, false).is_ok()
+}

@@ -20,7 +20,10 @@ impl Plugin for NamespaceLifecycle {
     fn handles(&self, attributes: &Attributes) -> bool {
         let target = &attributes.request.target;
         match attributes.operation {
-            Operation::Create => target.resource.namespaced,
+            // An access review must not give away which namespaces exist.
+            Operation::Create => {
+                target.resource.namespaced && target.resource.group != "authorization.k8s.io"
+            }
             Operation::Update => false,
             Operation::Delete => {
                 target.resource.storage.prefix == namespace::PREFIX

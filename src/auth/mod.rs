@@ -22,7 +22,7 @@ pub use self::certificate::Peer;
 use self::front_proxy::FrontProxy;
 use self::review::Reviews;
 use self::token::Tokens;
-use crate::cluster;
+use crate::{cluster, registry};
 
 /// The sources of identity. With none, the server is open.
 #[derive(Default)]
@@ -150,6 +150,12 @@ impl Auth {
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl registry::Authority for Auth {
+    fn user_of_token(&self, token: &str) -> Option<Arc<User>> {
+        self.everybody.clone().or_else(|| self.tokens.user(token))
     }
 }
 

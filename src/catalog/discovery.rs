@@ -98,15 +98,14 @@ fn legacy_entries(catalog: &Catalog, resource: &Resource) -> Vec<Value> {
             storage_version_hash(&resource.storage.api_version, kind),
         );
     }
-    let subresources = resource.subresources.iter().map(|subresource| {
-        let name = format!("{plural}/{}", subresource.name.as_str());
-        let mut entry =
-            json!({"name": name, "singularName": "", "namespaced": namespaced, "kind": kind});
-        entry.set(&["verbs"], verb_names(subresource.name.verbs()));
-        if let Some(body) = &subresource.body {
-            for field in ["group", "version", "kind"] {
-                entry.copy_from(&qualified_kind(body), &[field]);
-            }
+    let subresources = subresources(resource).into_iter().map(|each| {
+        let name = format!("{plural}/{}", each.name);
+        let mut entry = json!({
+            "name": name, "singularName": "", "namespaced": namespaced, "kind": each.kind, "verbs": each.verbs,
+        });
+        if let Some((group, version)) = each.other_api {
+            entry.set(&["group"], group);
+            entry.set(&["version"], version);
         }
         entry
     });
@@ -137,9 +136,10 @@ fn aggregated_entry(resource: &Resource) -> Value {
     let (group, version) =
         if resource.is_custom() { (&*resource.group, &*resource.version) } else { ("", "") };
     let kind = json!({"group": group, "version": version, "kind": resource.kind});
-    let subresources = resource.subresources.iter().map(|subresource| {
-        let kind = subresource.body.as_deref().map_or_else(|| kind.clone(), qualified_kind);
-        json!({"subresource": subresource.name.as_str(), "responseKind": kind, "verbs": verb_names(subresource.name.verbs())})
+    let subresources = subresources(resource).into_iter().map(|each| {
+        let (group, version) = each.other_api.unwrap_or((group, version));
+        let kind = json!({"group": group, "version": version, "kind": each.kind});
+        json!({"subresource": each.name, "responseKind": kind, "verbs": each.verbs})
     });
     let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
     let mut entry = json!({
@@ -156,8 +156,33 @@ fn add_verbs_and_aliases(entry: &mut Value, resource: &Resource) {
     entry.set_list(&["categories"], resource.categories.clone());
 }
 
-fn qualified_kind(resource: &Resource) -> Value {
-    json!({"group": resource.group, "version": resource.version, "kind": resource.kind})
+struct Listed<'a> {
+    name: &'a str,
+    kind: &'a str,
+    /// The group and the version of that kind, if they are not the resource's.
+    other_api: Option<(&'a str, &'a str)>,
+    verbs: Vec<&'a str>,
+}
+
+/// Those of a built-in kind come from the table, which also has those that need a kubelet.
+fn subresources(resource: &Resource) -> Vec<Listed<'_>> {
+    let other_api =
+        |api_version| (api_version != resource.api_version).then(|| split_api_version(api_version));
+    if let Some(facts) = resource.facts() {
+        let listed = facts.subresources().map(|each| Listed {
+            name: each.subresource().unwrap_or_default(),
+            kind: each.kind(),
+            other_api: other_api(each.kind_api_version()),
+            verbs: each.verbs().collect(),
+        });
+        return listed.collect();
+    }
+    let listed = resource.subresources.iter().map(|each| {
+        let body = each.body.as_deref().unwrap_or(resource);
+        let (name, verbs) = (each.name.as_str(), verb_names(each.name.verbs()));
+        Listed { name, kind: &body.kind, other_api: other_api(body.api_version.as_str()), verbs }
+    });
+    listed.collect()
 }
 
 pub(super) fn verb_names(verbs: &[Verb]) -> Vec<&'static str> {

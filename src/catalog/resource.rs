@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use apimachinery::{GroupName, Subresource, Verb};
+use openapi::builtin::ApiResource;
 use serde_json::{Value, json};
 use storage::Revision;
 use tokio_util::sync::CancellationToken;
@@ -128,6 +129,11 @@ impl Resource {
             ObjectSchema::Builtin(_) => None,
             ObjectSchema::Custom(custom) => Some(custom),
         }
+    }
+
+    /// What kube-apiserver's discovery says of it, if it is built in.
+    pub fn facts(&self) -> Option<&'static ApiResource> {
+        (!self.is_custom()).then(|| openapi::builtin::resource(&self.api_version, &self.plural))?
     }
 
     pub fn is_custom(&self) -> bool {

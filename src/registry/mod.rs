@@ -2,6 +2,7 @@
 //! resources, views and actions, and nothing of HTTP or of any kind.
 
 mod admission;
+mod authority;
 mod candidate;
 mod decode;
 mod delete;
@@ -17,7 +18,7 @@ mod watch;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use apimachinery::go::quote;
@@ -30,6 +31,7 @@ use storage::Revision;
 use tokio::sync::OwnedMutexGuard;
 
 pub use self::admission::{Attributes, Operation, Plugin};
+pub use self::authority::Authority;
 pub use self::candidate::{Change, Patch};
 pub use self::decode::identify;
 pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, check_preconditions};
@@ -72,6 +74,7 @@ pub struct Registry {
     /// The kinds that have an action or a hook.
     kinds: Vec<Kind>,
     admission: Vec<Box<dyn Plugin>>,
+    authority: OnceLock<Arc<dyn Authority>>,
     turns: Mutex<HashMap<&'static str, Arc<tokio::sync::Mutex<()>>>>,
     pub clock: Clock,
     pub ids: Ids,
@@ -88,6 +91,7 @@ impl Registry {
             catalog: LiveCatalog::new(Catalog::new(built_in, groups.map(Into::into)), definer),
             kinds,
             admission,
+            authority: OnceLock::new(),
             turns: Mutex::default(),
             clock,
             ids,

@@ -27,6 +27,9 @@ const LABEL_VALUE: &str = "a valid label must be an empty string or consist of a
     characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. \
     'MyValue',  or 'my_value',  or '12345', regex used for validation is \
     '(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?')";
+const C_IDENTIFIER: &str = "a valid C identifier must start with alphabetic character or '_', \
+    followed by a string of alphanumeric characters or '_' (e.g. 'my_name',  or 'MY_NAME',  or \
+    'MyName', regex used for validation is '[A-Za-z_][A-Za-z0-9_]*')";
 const CONFIG_MAP_KEY: &str = "a valid config key must consist of alphanumeric characters, '-', \
     '_' or '.' (e.g. 'key.name',  or 'KEY_NAME',  or 'key-name', regex used for validation is \
     '[-._a-zA-Z0-9]+')";
@@ -114,6 +117,13 @@ pub fn path_segment(name: &str) -> Vec<String> {
     }
     let present = ['/', '%'].into_iter().filter(|c| name.contains(*c));
     present.map(|c| format!("may not contain '{c}'")).collect()
+}
+
+/// A name that a programming language would take.
+pub fn c_identifier(name: &str) -> Vec<String> {
+    let valid = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    Vec::from_iter((!valid).then(|| C_IDENTIFIER.into()))
 }
 
 /// A key of a ConfigMap or a Secret.

@@ -47,7 +47,8 @@ fn client_of(spec: Spec<'_>) -> Opt<'_, WebhookClientConfig<'_>> {
     client.at(conversion.trail().field("webhookClientConfig"))
 }
 
-fn check_url(text: Text, errors: &mut Vec<FieldError>) {
+/// Checks the URL of any webhook.
+pub fn check_url(text: Text, errors: &mut Vec<FieldError>) {
     let path = text.trail();
     let url = match Url::parse(text.value()) {
         Ok(url) => url,
@@ -78,6 +79,11 @@ fn check_url(text: Text, errors: &mut Vec<FieldError>) {
 
 fn check_service(service: ServiceReference, errors: &mut Vec<FieldError>) {
     errors.extend([service.name(), service.namespace()].into_iter().filter_map(Text::non_empty));
+    check_port_and_path(service, errors);
+}
+
+/// Checks the port and the path of any reference to a Service.
+pub fn check_port_and_path(service: ServiceReference, errors: &mut Vec<FieldError>) {
     if let Some(port) = service.port().get().filter(|port| !(1..=65535).contains(&port.value())) {
         errors.push(port.invalid("port is not valid: must be between 1 and 65535, inclusive"));
     }
@@ -120,7 +126,8 @@ fn bundle_fault(spec: Spec) -> Option<FieldError> {
     Some(encoded.invalid(detail))
 }
 
-fn check_review_versions<'a>(versions: List<'a, Text<'a>>, errors: &mut Vec<FieldError>) {
+/// Checks the versions of the review that any webhook takes.
+pub fn check_review_versions<'a>(versions: List<'a, Text<'a>>, errors: &mut Vec<FieldError>) {
     let mut seen = HashSet::new();
     for version in versions {
         match seen.insert(version.value()) {

@@ -21,6 +21,7 @@ use apimachinery::field::FieldError;
 use apimachinery::{format, go};
 use serde_json::Value;
 
+pub use self::conversion::{check_port_and_path, check_review_versions, check_url};
 use self::parts::root_schema;
 use self::props::Props;
 use crate::view::apiextensions_v1::{

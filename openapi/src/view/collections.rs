@@ -104,6 +104,11 @@ impl<'a, T: View<'a>> List<'a, T> {
         self.items().is_empty()
     }
 
+    /// The fault, if it has no items.
+    pub fn non_empty(self, detail: &str) -> Option<FieldError> {
+        self.is_empty().then(|| self.required(detail))
+    }
+
     /// The fault, if it has more than `max` items.
     pub fn at_most(self, max: usize) -> Option<FieldError> {
         (self.len() > max).then(|| FieldError::too_many(self.trail(), self.len(), max))

@@ -28,10 +28,10 @@ pub fn errors<'a>(conditions: List<'a, Condition<'a>>) -> Vec<FieldError> {
             errors.push(generation.invalid("must be greater than or equal to zero"));
         }
         if condition.last_transition_time().value().is_none() {
-            errors.push(condition.last_transition_time().required("must be set"));
+            errors.push(condition.last_transition_time().required(""));
         }
         if reason.is_empty() {
-            errors.push(reason.required("must be set"));
+            errors.push(reason.required(""));
         } else if !is_reason(&reason) {
             errors.push(reason.invalid(REASON));
         }

@@ -2,7 +2,7 @@
 
 use apimachinery::field::FieldError;
 use apimachinery::validation::{self, NameRule, label_value, qualified_name};
-use openapi::view::meta_v1::PartialObjectMetadata;
+use openapi::view::meta_v1::{ObjectMeta, PartialObjectMetadata};
 use openapi::view::prelude::*;
 use serde_json::Value;
 
@@ -64,5 +64,20 @@ pub fn annotation_errors<'a>(annotations: Dict<'a, Text<'a>>) -> Vec<FieldError>
     }
     errors
         .extend((bytes > MAX_ANNOTATION_BYTES).then(|| annotations.too_long(MAX_ANNOTATION_BYTES)));
+    errors
+}
+
+/// The faults in the metadata of a claim's template, which may have only labels and annotations.
+pub fn template_errors(metadata: ObjectMeta<'_>) -> Vec<FieldError> {
+    let mut errors =
+        [annotation_errors(metadata.annotations()), label_errors(metadata.labels())].concat();
+    for (name, path) in metadata.set_fields() {
+        let path = match name {
+            "labels" | "annotations" => continue,
+            "uid" => metadata.trail().field("uID"),
+            _ => path,
+        };
+        errors.push(FieldError::forbidden(path, "cannot be set"));
+    }
     errors
 }

@@ -48,3 +48,21 @@ pub fn keep_metadata(new: &mut Value, old: &Value) {
         new.copy_from(old, &["metadata", field]);
     }
 }
+
+/// `keep_metadata`, if this is a write to the status.
+pub fn keep_metadata_on_status(request: &Request, new: &mut Value, old: &Value) {
+    if request.subresource() == Some(Subresource::Status) {
+        keep_metadata(new, old);
+    }
+}
+
+/// `Strategy::reset_fields` to go with `keep_other_part` and `keep_metadata_on_status`.
+pub fn reset_fields_and_metadata(
+    subresource: Option<Subresource>,
+) -> &'static [&'static [&'static str]] {
+    if subresource == Some(Subresource::Status) {
+        &[&["metadata"], &["spec"]]
+    } else {
+        &[&["status"]]
+    }
+}

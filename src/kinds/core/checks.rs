@@ -85,3 +85,17 @@ pub fn fully_qualified_name(text: Text) -> Option<FieldError> {
 pub fn unique<'a>(text: Text<'a>, seen: &mut HashSet<&'a str>) -> Option<FieldError> {
     (!seen.insert(text.value())).then(|| text.duplicate())
 }
+
+/// The fault of a list that has `*` among other items, which it calls `what`.
+pub fn lone_wildcard<'a>(list: List<'a, Text<'a>>, what: &str) -> Option<FieldError> {
+    (list.len() > 1 && list.contains("*"))
+        .then(|| list.invalid(format!("if '*' is present, must not specify other {what}")))
+}
+
+/// The faults in the name of a driver of volumes or devices.
+pub fn driver_name(path: Trail, name: &str) -> Vec<FieldError> {
+    let mut errors = Vec::from_iter(name.is_empty().then(|| FieldError::required(path, "")));
+    errors.extend((name.len() > 63).then(|| FieldError::too_long(path, 63)));
+    errors.extend(invalid_each(path, name, dns1123_subdomain(&name.to_lowercase())));
+    errors
+}

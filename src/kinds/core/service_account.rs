@@ -10,12 +10,13 @@ use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::kinds::common::metadata;
+use crate::kinds::reviews::token_request;
 use crate::registry::Kind;
 
 const ENFORCE_SECRETS: &str = "kubernetes.io/enforce-mountable-secrets";
 
 pub fn kind() -> Kind {
-    Resource::built_in("v1", "serviceaccounts", ServiceAccounts).into()
+    token_request::serve(Resource::built_in("v1", "serviceaccounts", ServiceAccounts))
 }
 
 struct ServiceAccounts;

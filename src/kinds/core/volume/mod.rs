@@ -14,7 +14,7 @@ use apimachinery::validation::{dns1123_label, dns1123_subdomain};
 use openapi::view::core_v1::Volume;
 use openapi::view::prelude::*;
 
-use crate::kinds::common::metadata::{annotation_errors, label_errors};
+use crate::kinds::common::metadata;
 use crate::kinds::common::rules::require;
 use crate::kinds::core::{checks, claim};
 
@@ -154,16 +154,6 @@ fn csi(volume: Volume<'_>, errors: &mut Vec<FieldError>) {
 fn ephemeral(volume: Volume<'_>, errors: &mut Vec<FieldError>) {
     let template = volume.ephemeral().or_zero().volume_claim_template();
     let Some(template) = template.get() else { return errors.push(template.required("")) };
-    let metadata = template.metadata();
-    errors.extend(annotation_errors(metadata.annotations()));
-    errors.extend(label_errors(metadata.labels()));
-    for (name, path) in metadata.set_fields() {
-        let path = match name {
-            "labels" | "annotations" => continue,
-            "uid" => metadata.trail().field("uID"),
-            _ => path,
-        };
-        errors.push(FieldError::forbidden(path, "cannot be set"));
-    }
+    errors.extend(metadata::template_errors(template.metadata()));
     errors.extend(claim::spec::validate_spec(template.spec()));
 }

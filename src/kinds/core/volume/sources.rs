@@ -30,9 +30,7 @@ pub fn descending_path(path: &str) -> Vec<String> {
 }
 
 pub fn csi_driver_name(name: Text<'_>, errors: &mut Vec<FieldError>) {
-    errors.extend(name.non_empty());
-    errors.extend((name.len() > 63).then(|| name.too_long(63)));
-    errors.extend(name.check(|name| dns1123_subdomain(&name.to_lowercase())));
+    errors.extend(checks::driver_name(name.trail(), &name));
 }
 
 pub fn host_path(source: HostPathVolumeSource<'_>, errors: &mut Vec<FieldError>) {

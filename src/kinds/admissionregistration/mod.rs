@@ -1,0 +1,16 @@
+//! The group `admissionregistration.k8s.io`.
+
+mod binding;
+mod expressions;
+mod matching;
+mod policy;
+mod webhooks;
+
+use crate::registry::Kind;
+
+const API: &str = "admissionregistration.k8s.io/v1";
+const FAILURE_POLICIES: &[&str] = &["Fail", "Ignore"];
+
+pub fn kinds() -> Vec<Kind> {
+    vec![binding::kind(), policy::kind(), webhooks::mutating_kind(), webhooks::validating_kind()]
+}

@@ -1,0 +1,116 @@
+//! What somebody may do. Where these are served, every user may do everything.
+
+use apimachinery::field::FieldError;
+use apimachinery::validation::{label_value, qualified_name};
+use apimachinery::{ApiError, GroupName};
+use openapi::view::authorization_v1::{
+    LabelSelectorAttributes, SelfSubjectRulesReviewMut, SubjectAccessReview, SubjectAccessReviewMut,
+};
+use openapi::view::prelude::*;
+use serde_json::{Value, json};
+
+use crate::catalog::Request;
+use crate::kinds::common::selector;
+use crate::registry::Registry;
+
+pub fn review_rules(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+    let mut review = SelfSubjectRulesReviewMut::of(review);
+    if review.view().spec().namespace().is_empty() {
+        return Err(ApiError::bad_request("no namespace on request"));
+    }
+    review.metadata().clear();
+    review.spec().clear();
+    review.status().set(json!({
+        "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
+        "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
+    }));
+    Ok(())
+}
+
+/// It has the fields of a SubjectAccessReview, less the subject.
+pub fn review_self(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+    let errors = errors(SubjectAccessReview::of(review));
+    answer(review, &errors)
+}
+
+/// A SubjectAccessReview, or its local form, which has a namespace.
+pub fn review_subject(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+    let view = SubjectAccessReview::of(review);
+    let (spec, namespace) = (view.spec(), view.metadata().namespace());
+    let mut errors = errors(view);
+    if spec.user().is_empty() && spec.groups().is_empty() {
+        errors.push(spec.user().invalid("at least one of user or group must be specified"));
+    }
+    if !namespace.is_empty() {
+        let asked = spec.resource_attributes().get().map(|it| it.namespace());
+        errors.extend(
+            asked
+                .filter(|it| *it != namespace)
+                .map(|it| it.invalid("must match metadata.namespace")),
+        );
+        errors.extend(
+            spec.non_resource_attributes()
+                .get()
+                .map(|it| it.invalid("disallowed on this kind of request")),
+        );
+    }
+    answer(review, &errors)
+}
+
+fn answer(review: &mut Value, errors: &[FieldError]) -> Result<(), ApiError> {
+    ApiError::check(GroupName { group: "authorization.k8s.io", name: "" }, "", errors)?;
+    SubjectAccessReviewMut::of(review).status().set(json!({"allowed": true}));
+    Ok(())
+}
+
+fn errors(review: SubjectAccessReview) -> Vec<FieldError> {
+    let (resource, other) =
+        (review.spec().resource_attributes(), review.spec().non_resource_attributes());
+    let mut errors = Vec::from_iter(match (resource.is_some(), other.is_some()) {
+        (false, false) => Some(resource.invalid(
+            "exactly one of nonResourceAttributes or resourceAttributes must be specified",
+        )),
+        (true, true) => {
+            Some(other.invalid("cannot be specified in combination with resourceAttributes"))
+        }
+        _ => None,
+    });
+    if let Some(fields) = resource.or_zero().field_selector().get() {
+        errors.extend(selector_errors(fields.cast()));
+        let keys = fields.requirements().iter().map(|each| each.key());
+        errors
+            .extend(keys.filter(|key| key.is_empty()).map(|key| key.required("must be specified")));
+    }
+    if let Some(labels) = resource.or_zero().label_selector().get() {
+        errors.extend(selector_errors(labels));
+        for requirement in labels.requirements() {
+            errors.extend(requirement.key().check(qualified_name));
+            errors.extend(requirement.values().iter().flat_map(|value| value.check(label_value)));
+        }
+    }
+    let metadata = review.metadata();
+    if metadata.set_fields().any(|(name, _)| !matches!(name, "managedFields" | "namespace")) {
+        let except = if metadata.namespace().is_empty() { "" } else { " except for namespace" };
+        errors.push(metadata.invalid(format!("must be empty{except}")));
+    }
+    errors
+}
+
+/// What selectors of labels and of fields have in common.
+fn selector_errors(selector: LabelSelectorAttributes) -> Vec<FieldError> {
+    let (raw, requirements) = (selector.raw_selector(), selector.requirements());
+    let mut errors = Vec::from_iter(match (raw.is_empty(), requirements.is_empty()) {
+        (true, true) => Some(requirements.required(format!(
+            "when {} is specified, requirements or rawSelector is required",
+            selector.trail()
+        ))),
+        (false, false) => Some(raw.invalid("may not specified at the same time as requirements")),
+        _ => None,
+    });
+    errors.extend(
+        requirements
+            .iter()
+            .filter_map(|each| selector::values_error(each.operator(), each.values())),
+    );
+    errors
+}
