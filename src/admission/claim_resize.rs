@@ -5,10 +5,10 @@ use openapi::view::prelude::*;
 use openapi::view::storage_v1::StorageClass;
 use serde_json::Value;
 
-use super::{CLAIMS, forbidden, is_about};
+use super::{CLAIMS, forbidden, is_about, stored_one};
 use crate::kinds::core::claim;
 use crate::kinds::storage::storage_class;
-use crate::registry::{Attributes, Operation, Plugin, parse};
+use crate::registry::{Attributes, Operation, Plugin};
 use crate::runtime::MaybeReady;
 
 pub struct PersistentVolumeClaimResize;
@@ -40,7 +40,6 @@ impl Plugin for PersistentVolumeClaimResize {
 }
 
 fn allows_expansion(attributes: &Attributes, class: &str) -> bool {
-    attributes.registry.store().get(&[storage_class::PREFIX, class].concat()).is_some_and(|entry| {
-        StorageClass::of(&parse(entry.item.json())).allow_volume_expansion().or_zero().value()
-    })
+    stored_one(attributes, storage_class::PREFIX, class)
+        .is_some_and(|class| StorageClass::of(&class).allow_volume_expansion().or_zero().value())
 }

@@ -12,6 +12,11 @@ use crate::runtime::MaybeReady;
 
 /// The rules of one kind in one version.
 pub trait Strategy: Send + Sync {
+    /// The warning that every request for it gets.
+    fn deprecation(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a PUT of a missing object creates it.
     fn allows_create_on_update(&self) -> bool {
         false
@@ -109,11 +114,13 @@ pub trait Strategy: Send + Sync {
     }
 
     fn columns(&self) -> Vec<Column> {
-        Vec::new()
+        vec![Column::name(), Column::typed("date", "Created At", "When the object was created.")]
     }
 
-    fn cells(&self, _object: &Value, _now: Time) -> Vec<Value> {
-        Vec::new()
+    fn cells(&self, object: &Value, _now: Time) -> Vec<Value> {
+        ["metadata.name", "metadata.creationTimestamp"]
+            .map(|label| value_at_label(object, label).into())
+            .into()
     }
 
     /// The `conditions` of the object's row in a table.

@@ -8,6 +8,7 @@ use storage::Location;
 
 use super::logging;
 use crate::autoscaling::operator::Operator;
+use crate::kinds::core::service::ServiceRanges;
 use crate::runtime::ClockMode;
 use crate::server::{Config, Profile, Tls};
 use crate::{BoxError, manifest};
@@ -128,6 +129,9 @@ pub struct ServerFlags {
     /// Under --profile kubernetes, collect garbage and empty deleted namespaces
     #[arg(long)]
     garbage_collection: bool,
+    /// Where Services get their addresses: one range, or one for IPv4 and one for IPv6 [default: 10.0.0.0/24]
+    #[arg(long, value_name = "CIDR[,CIDR]")]
+    service_cluster_ip_range: Option<ServiceRanges>,
     /// How long an Event lives after its last write; 0 keeps them
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = parse_duration)]
     event_ttl: Duration,
@@ -182,6 +186,7 @@ impl ServerFlags {
             manifests: manifest::read(&self.load, &self.exclude.exclude),
             operator: self.operator.running(),
             garbage_collection: self.garbage_collection,
+            service_ranges: self.service_cluster_ip_range.clone().unwrap_or_default(),
             event_ttl: self.event_ttl,
             clock: self.clock,
             seed: self.seed,

@@ -115,7 +115,7 @@ fn configure(args: Args) -> Result<Config, BoxError> {
         if config.profile != Profile::Autoscaling {
             return Err("only --profile autoscaling can serve in a cluster".into());
         }
-        let kinds = config.profile.kinds();
+        let kinds = config.profile.kinds(&config);
         if let Some(group) =
             groups.iter().find(|group| kinds.iter().any(|kind| kind.resource.group == **group))
         {

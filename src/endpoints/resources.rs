@@ -45,6 +45,7 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
     let warnings = Warnings::default();
     warnings
         .extend(target.resource.definition.as_ref().and_then(|origin| origin.deprecation.clone()));
+    warnings.extend(target.resource.strategy.deprecation().map(String::from));
     let mut response = call
         .run(api, verb, &target, &warnings)
         .await

@@ -37,7 +37,7 @@ pub fn essential() -> Vec<Kind> {
 }
 
 /// The kinds of a whole kube-apiserver.
-pub fn all() -> Vec<Kind> {
+pub fn all(ranges: &core::service::ServiceRanges) -> Vec<Kind> {
     let groups = [
         essential(),
         admissionregistration::kinds(),
@@ -46,7 +46,7 @@ pub fn all() -> Vec<Kind> {
         autoscaling::kinds(),
         batch::kinds(),
         certificates::kinds(),
-        core::kinds(),
+        core::kinds(ranges),
         discovery::kinds(),
         flowcontrol::kinds(),
         networking::kinds(),

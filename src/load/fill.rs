@@ -11,6 +11,7 @@ use super::{
     spelling, write,
 };
 use crate::catalog::{Catalog, Warnings};
+use crate::kinds::core::service;
 use crate::manifest::{self, Document, Faults, Manifests, ReadError, Reason, Skipped};
 use crate::registry::{CONCURRENT_WRITES, Registry};
 
@@ -37,11 +38,25 @@ pub async fn strictly(
         tally.add(&registry.catalog(), document, fate, warnings);
     }
     ensure_namespaces(registry, &others).await;
-    let mut outcomes = stream::iter(others).map(store).buffered(CONCURRENT_WRITES);
-    while let Some((document, fate, warnings)) = outcomes.next().await {
-        tally.add(&registry.catalog(), document, fate, warnings);
+    let mut stages: [Vec<Document>; 3] = Default::default();
+    others.into_iter().for_each(|document| stages[stage(&document)].push(document));
+    for documents in stages {
+        let mut outcomes = stream::iter(documents).map(store).buffered(CONCURRENT_WRITES);
+        while let Some((document, fate, warnings)) = outcomes.next().await {
+            tally.add(&registry.catalog(), document, fate, warnings);
+        }
     }
     tally.finish()
+}
+
+/// What shapes other objects comes first. A Service that names no address and no node port comes
+/// last, lest it be given one that another names.
+fn stage(document: &Document) -> usize {
+    match document.value.kind() {
+        "IPAddress" | "IngressClass" | "LimitRange" | "StorageClass" => 0,
+        "Service" if !service::names_allocations(&document.value) => 2,
+        _ => 1,
+    }
 }
 
 struct Tally {

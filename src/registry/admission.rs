@@ -63,6 +63,10 @@ impl Attributes<'_> {
         Ok(())
     }
 
+    pub(super) fn run_hook(&self, new: &mut Value) -> Result<(), ApiError> {
+        self.registry.hook_of(&self.request.target).map_or(Ok(()), |hook| hook.prepare(self, new))
+    }
+
     pub(super) async fn validate(&self, new: Option<&Value>) -> Result<(), ApiError> {
         for plugin in &self.registry.admission {
             if plugin.handles(self) {

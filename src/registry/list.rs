@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use apimachinery::ApiError;
 use apimachinery::options::ListOptions;
 use apimachinery::selector::{FieldSelector, LabelSelector};
+use apimachinery::{ApiError, Verb};
 use storage::{Revision, Snapshot};
 
 use super::paging::Token;
@@ -132,7 +132,11 @@ impl Registry {
         mut visit: impl FnMut(serde_json::Value) -> Result<(), E>,
     ) -> Result<(), E> {
         let snapshot = self.store.snapshot();
-        self.catalog().stored().try_for_each(|resource| {
+        let catalog = self.catalog();
+        // What no client can create, the server makes anew at each start.
+        let mut resources =
+            catalog.stored().filter(|each| each.is_custom() || each.verbs.contains(&Verb::Create));
+        resources.try_for_each(|resource| {
             let mut entries = snapshot.scan(&resource.storage.prefix, None);
             entries.try_for_each(|entry| visit(stored::value(resource, &entry.item)))
         })

@@ -11,7 +11,7 @@ use storage::Write;
 
 use super::candidate::Change;
 use super::plan::{Plan, Planner};
-use super::{Commit, Entry, Registry, present, storage_failure, stored, submission};
+use super::{Entry, Registry, present, stored};
 use crate::catalog::{Request, Target};
 use crate::runtime::{LARGE_BYTES, off_thread};
 
@@ -159,23 +159,6 @@ impl Registry {
         };
         let entry = self.store.get(&target.resource.key(&target.namespace, new))?;
         entry.item.is_placeholder(&target.resource).then_some(entry)
-    }
-
-    /// Commits, and runs the kind's hook. `None` means that another write came first.
-    pub(super) async fn commit(
-        &self,
-        request: &Request,
-        write: Write,
-    ) -> Result<Option<Arc<Commit>>, ApiError> {
-        submission::note(&write);
-        let commit = match self.store.commit(write).await {
-            Err(storage::Error::Conflict) => return Ok(None),
-            outcome => outcome.map_err(storage_failure)?,
-        };
-        if let Some(hook) = self.kind_of(&request.target).and_then(|kind| kind.hook.as_ref()) {
-            hook.after_commit(self, request, &commit).await;
-        }
-        Ok(Some(commit))
     }
 }
 

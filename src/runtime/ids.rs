@@ -104,6 +104,11 @@ impl Draw {
         uuid::Builder::from_random_bytes(self.0.u128(..).to_be_bytes()).into_uuid().to_string()
     }
 
+    /// A number below `bound`, or 0 if there is none.
+    pub fn number_below(&mut self, bound: u128) -> u128 {
+        self.0.u128(..bound.max(1))
+    }
+
     pub fn suffix(&mut self) -> String {
         let mut letter = || char::from(ALPHABET[usize::from(self.0.u8(..ALPHABET.len() as u8))]);
         (0..SUFFIX_LENGTH).map(|_| letter()).collect()

@@ -9,6 +9,7 @@ use storage::Location;
 use super::Profile;
 use crate::autoscaling::operator::Operator;
 use crate::cluster;
+use crate::kinds::core::service::ServiceRanges;
 use crate::manifest::Manifests;
 use crate::runtime::ClockMode;
 
@@ -33,6 +34,7 @@ pub struct Config {
     pub operator: Option<Operator>,
     /// Collect garbage and empty namespaces even in a profile that has no controllers.
     pub garbage_collection: bool,
+    pub service_ranges: ServiceRanges,
     pub event_ttl: Duration,
     pub fixture: bool,
     pub clock: ClockMode,
@@ -59,6 +61,7 @@ impl Default for Config {
             manifests: Manifests::default(),
             operator: Some(Operator::default()),
             garbage_collection: false,
+            service_ranges: ServiceRanges::default(),
             event_ttl: Duration::from_secs(3600),
             fixture: false,
             clock: ClockMode::Real,

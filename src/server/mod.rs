@@ -75,7 +75,11 @@ impl Server {
         let mut background = JoinSet::new();
         let manifests = std::mem::take(&mut config.manifests);
         let fill = async {
-            config.profile.bootstrap(&registry).await?;
+            let profile = config.profile;
+            tokio::try_join!(
+                profile.bootstrap(&registry),
+                profile.announce(&registry, &config, address)
+            )?;
             Ok(load::strictly(&registry, manifests, load::Mode::Load).await?)
         };
         let (_, security) =

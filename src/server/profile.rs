@@ -1,5 +1,6 @@
 //! A profile: which kinds are served, which plugins and controllers run, and what exists at the start.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use apimachinery::ApiError;
@@ -17,6 +18,7 @@ use crate::cluster;
 use crate::controllers::{
     Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion, ServiceAccounts,
 };
+use crate::kinds::core::{component_status, service};
 use crate::kinds::custom::CustomResources;
 use crate::kinds::{self, namespace};
 use crate::registry::{self, Kind, Plugin, Registry, Store};
@@ -41,10 +43,12 @@ impl Profile {
         self != Self::Kubernetes
     }
 
-    pub(crate) fn kinds(self) -> Vec<Kind> {
+    pub(crate) fn kinds(self, config: &Config) -> Vec<Kind> {
         match self {
             Self::Autoscaling => kinds::essential(),
-            Self::Kubernetes | Self::Cluster => kinds::definition::with_cost_limits(kinds::all()),
+            Self::Kubernetes | Self::Cluster => {
+                kinds::definition::with_cost_limits(kinds::all(&config.service_ranges))
+            }
         }
     }
 
@@ -74,6 +78,9 @@ impl Profile {
             Box::new(DefinitionLifecycle),
             Box::new(BuiltInGroups),
         ];
+        if self != Self::Autoscaling {
+            plugins.push(Box::new(admission::LimitRanger));
+        }
         if self == Self::Cluster {
             plugins.push(Box::new(ServiceAccount));
         }
@@ -93,6 +100,10 @@ impl Profile {
         if self.has_autoscaling() && config.operator.is_some() {
             plugins.extend(autoscaling::admission::plugins());
         }
+        if self != Self::Autoscaling {
+            // Last, since it counts a write as done.
+            plugins.push(Box::new(admission::Quota));
+        }
         plugins
     }
 
@@ -104,7 +115,7 @@ impl Profile {
         ids: Ids,
     ) -> Arc<Registry> {
         let settings = registry::Settings {
-            kinds: self.kinds(),
+            kinds: self.kinds(config),
             definer: Box::new(CustomResources),
             groups: config.groups.clone(),
             admission: self.admission(config),
@@ -138,6 +149,21 @@ impl Profile {
             controllers.add(|| ServiceAccounts);
         }
         controllers
+    }
+
+    /// Stores what a server says of itself. It is no part of `bootstrap`, since a backup has its own.
+    pub(crate) async fn announce(
+        self,
+        registry: &Registry,
+        config: &Config,
+        address: SocketAddr,
+    ) -> Result<(), ApiError> {
+        if self == Self::Autoscaling {
+            return Ok(());
+        }
+        let service = service::initial::publish(registry, &config.service_ranges, address);
+        let components = registry.reseed(component_status::initial(self == Self::Cluster));
+        try_join(service, components).await.map(drop)
     }
 
     /// Adds what is missing of what exists at the start. Replicas may do so at the same time.

@@ -2,10 +2,13 @@
 
 use std::net::IpAddr;
 
+use apimachinery::Object;
 use apimachinery::field::FieldError;
 use apimachinery::go::{Cidr, parse_ip, quote};
 use openapi::view::prelude::*;
+use serde_json::Value;
 
+const LOOPBACK: &str = "in the loopback range (127.0.0.0/8, ::1/128)";
 const NOT_AN_IP: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
 const NOT_A_CIDR: &str = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
 
@@ -33,12 +36,20 @@ pub fn endpoint_ip(text: Text) -> Option<FieldError> {
     };
     let rules = [
         (address.is_unspecified(), &*format!("unspecified ({text})")),
-        (address.is_loopback(), "in the loopback range (127.0.0.0/8, ::1/128)"),
+        (address.is_loopback(), LOOPBACK),
         (is_link_local, "in the link-local range (169.254.0.0/16, fe80::/10)"),
         (is_link_multicast, "in the link-local multicast range (224.0.0.0/24, ff02::/10)"),
     ];
     let (_, what) = rules.into_iter().find(|(is_broken, _)| *is_broken)?;
     Some(text.invalid(format!("may not be {what}")))
+}
+
+/// Lets the endpoints of the Service `kubernetes` be on loopback, as this server is, so that an
+/// export of them can be imported.
+pub fn excuse_own_endpoints(object: &Value, errors: &mut Vec<FieldError>) {
+    if (object.namespace(), object.name()) == ("default", "kubernetes") {
+        errors.retain(|error| !error.detail.ends_with(LOOPBACK));
+    }
 }
 
 /// The fault of a host name that is an address.

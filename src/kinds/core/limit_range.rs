@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use apimachinery::field::FieldError;
-use apimachinery::time::Time;
 use apimachinery::validation::{dns1123_subdomain, qualified_name};
 use apimachinery::{Object, Quantity};
 use openapi::view::core_v1::{LimitRange, LimitRangeItem, LimitRangeMut};
@@ -12,7 +11,7 @@ use serde_json::Value;
 
 use super::checks;
 use super::resources::{self, ResourceList};
-use crate::catalog::{Column, Request, Resource, Strategy};
+use crate::catalog::{Request, Resource, Strategy};
 use crate::kinds::common::metadata;
 use crate::registry::Kind;
 
@@ -67,17 +66,6 @@ impl Strategy for LimitRanges {
 
     fn validate_update(&self, _: &Request, new: &Value, _: &Value) -> Vec<FieldError> {
         self.validate(new)
-    }
-
-    fn columns(&self) -> Vec<Column> {
-        vec![Column::name(), Column::typed("date", "Created At", "When it was created.")]
-    }
-
-    fn cells(&self, object: &Value, _: Time) -> Vec<Value> {
-        vec![
-            object.name().into(),
-            LimitRange::of(object).metadata().creation_timestamp().into_json(),
-        ]
     }
 }
 

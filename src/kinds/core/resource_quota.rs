@@ -68,12 +68,6 @@ impl Strategy for ResourceQuotas {
         errors
     }
 
-    fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
-        let hard = ResourceQuota::of(new).spec().hard();
-        let names = ["cpu", "memory", "storage", "ephemeral-storage"].into_iter();
-        names.filter(|_| old.is_none()).filter_map(|name| request_above_limit(hard, name)).collect()
-    }
-
     fn columns(&self) -> Vec<Column> {
         vec![
             Column::name(),
@@ -185,18 +179,4 @@ fn conflicts<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Item = 
     pairs
         .filter(move |pair| pair.iter().all(|each| scopes.contains(each)))
         .map(|_| "conflicting scopes")
-}
-
-fn request_above_limit(hard: ResourceList, resource: &str) -> Option<String> {
-    let (mut request_name, limit_name) =
-        (format!("requests.{resource}"), format!("limits.{resource}"));
-    if !hard.contains_key(&request_name) && matches!(resource, "cpu" | "memory") {
-        request_name = resource.into();
-    }
-    let (request, limit) = (hard.get(&request_name)?, hard.get(&limit_name)?);
-    (request.value() > limit.value()).then(|| {
-        format!(
-            "ResourceQuota {request_name} ({request}) should be less than {limit_name} ({limit})"
-        )
-    })
 }

@@ -10,7 +10,7 @@ use super::checks::invalid_each;
 /// Amounts by the name of their resource.
 pub type ResourceList<'a> = Dict<'a, Amount<'a>>;
 
-const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
+pub const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 const COUNTS: [&str; 9] = [
     "configmaps",
     "persistentvolumeclaims",

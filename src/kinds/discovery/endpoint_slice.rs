@@ -47,7 +47,7 @@ impl Strategy for EndpointSlices {
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         EndpointSliceMut::of(object).metadata().generation().set(1);
-        drop_topology(object);
+        tidy(object);
     }
 
     fn prepare_for_update(&self, _: &Request, new: &mut Value, old: &Value) {
@@ -59,7 +59,7 @@ impl Strategy for EndpointSlices {
         if !is_same {
             new.bump_generation();
         }
-        drop_topology(new);
+        tidy(new);
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
@@ -119,9 +119,13 @@ impl Strategy for EndpointSlices {
     }
 }
 
-/// Only a version that is no longer served could write this field.
-fn drop_topology(slice: &mut Value) {
-    for mut endpoint in EndpointSliceMut::of(slice).endpoints().iter_mut() {
+fn tidy(slice: &mut Value) {
+    let mut slice = EndpointSliceMut::of(slice);
+    // Upstream stores an empty list as none.
+    slice.endpoints().set_default(Value::Null);
+    slice.ports().set_default(Value::Null);
+    for mut endpoint in slice.endpoints().iter_mut() {
+        // Only a version that is no longer served could write this.
         endpoint.deprecated_topology().clear();
     }
 }
@@ -166,6 +170,7 @@ fn endpoint_errors(slice: EndpointSlice) -> Vec<FieldError> {
         errors.extend(checks::if_set(endpoint.hostname(), dns1123_label));
         errors.extend(endpoint.hints().into_iter().flat_map(hint_errors));
     }
+    addresses::excuse_own_endpoints(slice.json(), &mut errors);
     errors
 }
 

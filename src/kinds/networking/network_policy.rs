@@ -56,7 +56,13 @@ impl Strategy for NetworkPolicies {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        [metadata::update_errors(new, old), spec_errors(NetworkPolicy::of(new).spec())].concat()
+        // Upstream reports each fault twice.
+        [
+            self.validate(new),
+            metadata::update_errors(new, old),
+            spec_errors(NetworkPolicy::of(new).spec()),
+        ]
+        .concat()
     }
 
     fn warnings(&self, new: &Value, _: Option<&Value>) -> Vec<String> {

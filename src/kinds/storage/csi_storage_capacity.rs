@@ -1,14 +1,12 @@
 //! CSIStorageCapacity.
 
-use apimachinery::Object;
 use apimachinery::field::FieldError;
-use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
 use openapi::view::prelude::*;
 use openapi::view::storage_v1::CSIStorageCapacity;
 use serde_json::Value;
 
-use crate::catalog::{Column, Request, Resource, Strategy};
+use crate::catalog::{Request, Resource, Strategy};
 use crate::kinds::common::{metadata, selector};
 use crate::kinds::core::node::labels;
 use crate::kinds::core::resources;
@@ -45,19 +43,5 @@ impl Strategy for Capacities {
             Some(format!("nodeTopology.matchLabels.{key}: {}", labels::deprecation(key)?))
         });
         keys.filter_map(labels::key_warning).chain(of_labels).collect()
-    }
-
-    fn columns(&self) -> Vec<Column> {
-        vec![
-            Column::name(),
-            Column::text("StorageClassName", "The class that it reports on."),
-            Column::text("Capacity", "How much is free."),
-        ]
-    }
-
-    fn cells(&self, object: &Value, _: Time) -> Vec<Value> {
-        let report = CSIStorageCapacity::of(object);
-        let capacity = report.capacity().get().map_or("<unset>".into(), IntoJson::into_json);
-        vec![object.name().into(), report.storage_class_name().value().into(), capacity]
     }
 }

@@ -35,7 +35,8 @@ impl Strategy for AttributesClasses {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        let mut errors = metadata::update_errors(new, old);
+        // Upstream reports each fault twice.
+        let mut errors = [self.validate(new), metadata::update_errors(new, old)].concat();
         let [now, before] = [new, old].map(VolumeAttributesClass::of);
         errors.extend(unchangeable(now.driver_name(), before.driver_name()));
         errors.extend(unchangeable(now.parameters(), before.parameters()));

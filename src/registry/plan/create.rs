@@ -26,6 +26,7 @@ impl Planner<'_> {
         object.set(&["metadata", "uid"], ids.uid());
         object.set(&["metadata", "creationTimestamp"], self.builder.now.as_str());
         let generated = object.name().is_empty() && generate_name(&mut object, &mut ids);
+        admission.run_hook(&mut object)?;
         resource.strategy.prepare_for_create(self.request, &mut object);
         if let Some(original) = change.new_object().filter(|_| self.request.is_restore()) {
             self.restore(&mut object, original);

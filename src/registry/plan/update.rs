@@ -30,6 +30,7 @@ impl Planner<'_> {
         }
         self.check_version(&new, entry)?;
 
+        admission.run_hook(&mut new)?;
         carry_over_metadata(&mut new, &old);
         resource.strategy.prepare_for_update(&request, &mut new, &old);
         // Only now is it known whether the write changes anything that the kind lets it change.

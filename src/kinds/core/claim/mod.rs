@@ -66,11 +66,17 @@ impl Strategy for Claims {
 
     fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let [now, before] = [new, old].map(PersistentVolumeClaim::of);
-        let own = match request.subresource() {
-            Some(_) => update::status_errors(now.status()),
-            None => [self.validate(new), update::errors(now, before)].concat(),
-        };
-        [metadata::update_errors(new, old), own].concat()
+        let of_metadata = metadata::update_errors(new, old);
+        if request.subresource().is_some() {
+            return [of_metadata, update::status_errors(now.status())].concat();
+        }
+        let mut own = self.validate(new);
+        // A source can't change, so the group of one that has had a group isn't judged again.
+        if before.spec().data_source_ref().or_zero().api_group().is_some() {
+            own.retain(|error| !error.field.ends_with(".apiGroup"));
+        }
+        // Upstream reports each fault twice.
+        [own.clone(), of_metadata, own, update::errors(now, before)].concat()
     }
 
     fn warnings(&self, new: &Value, _: Option<&Value>) -> Vec<String> {

@@ -3,20 +3,26 @@
 use openapi::view::core_v1::NodeSelectorTerm;
 use openapi::view::prelude::*;
 
+/// The labels that have been renamed: the old name, the version that deprecated it, the new name.
+const RENAMED: [(&str, &str, &str); 5] = [
+    ("beta.kubernetes.io/arch", "v1.14", "kubernetes.io/arch"),
+    ("beta.kubernetes.io/os", "v1.14", "kubernetes.io/os"),
+    ("beta.kubernetes.io/instance-type", "v1.17", "node.kubernetes.io/instance-type"),
+    ("failure-domain.beta.kubernetes.io/region", "v1.17", "topology.kubernetes.io/region"),
+    ("failure-domain.beta.kubernetes.io/zone", "v1.17", "topology.kubernetes.io/zone"),
+];
+
+/// The newer name of a label.
+pub fn successor(label: &str) -> Option<&'static str> {
+    RENAMED.into_iter().find(|(old, ..)| *old == label).map(|(.., new)| new)
+}
+
 /// Why a label is deprecated, if it is.
-pub fn deprecation(label: &str) -> Option<&'static str> {
-    Some(match label {
-        "beta.kubernetes.io/arch" => r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#,
-        "beta.kubernetes.io/os" => r#"deprecated since v1.14; use "kubernetes.io/os" instead"#,
-        "failure-domain.beta.kubernetes.io/region" => {
-            r#"deprecated since v1.17; use "topology.kubernetes.io/region" instead"#
-        }
-        "failure-domain.beta.kubernetes.io/zone" => {
-            r#"deprecated since v1.17; use "topology.kubernetes.io/zone" instead"#
-        }
-        "beta.kubernetes.io/instance-type" => {
-            r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#
-        }
+pub fn deprecation(label: &str) -> Option<String> {
+    if let Some((_, version, new)) = RENAMED.into_iter().find(|(old, ..)| *old == label) {
+        return Some(format!("deprecated since {version}; use \"{new}\" instead"));
+    }
+    let why = match label {
         "app.kubernetes.io/created-by" => "deprecated since v1.9",
         "scheduler.alpha.kubernetes.io/preferAvoidPods" => {
             "deprecated since v1.22; use Taints and Tolerations instead"
@@ -25,7 +31,8 @@ pub fn deprecation(label: &str) -> Option<&'static str> {
             r#"use "node-role.kubernetes.io/control-plane" instead"#
         }
         _ => return None,
-    })
+    };
+    Some(why.into())
 }
 
 /// The warning about a field that names a deprecated label.

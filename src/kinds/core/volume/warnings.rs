@@ -12,19 +12,7 @@ const MAX_COMPARED_FILES: usize = 256;
 
 pub fn add<'a>(volumes: List<'a, Volume<'a>>, warnings: &mut Vec<String>) {
     for volume in volumes {
-        for (source, path) in volume.set_fields() {
-            let (since, broken_since) = match source {
-                "gitRepo" => (11, ", and disabled by default in v1.33+"),
-                "photonPersistentDisk" => (11, ", non-functional in v1.16+"),
-                "scaleIO" => (16, ", non-functional in v1.22+"),
-                "flocker" | "storageos" | "quobyte" => (22, ", non-functional in v1.25+"),
-                "glusterfs" => (25, ", non-functional in v1.26+"),
-                "cephfs" | "rbd" => (28, ", non-functional in v1.31+"),
-                _ => continue,
-            };
-            let path = if source == "storageos" { path.parent().field("storageOS") } else { path };
-            warnings.push(format!("{path}: deprecated in v1.{since}{broken_since}"));
-        }
+        warnings.extend(volume.set_fields().filter_map(|(source, path)| deprecation(source, path)));
         if let Some(template) = volume.ephemeral().or_zero().volume_claim_template().get() {
             warnings.extend(claim::spec::spec_warnings(template.spec()));
         }
@@ -32,6 +20,21 @@ pub fn add<'a>(volumes: List<'a, Volume<'a>>, warnings: &mut Vec<String>) {
     for volume in volumes {
         overlaps(volume, warnings);
     }
+}
+
+/// The warning about the field `source` at `path`, if that source no longer works.
+pub fn deprecation(source: &str, path: Trail<'_>) -> Option<String> {
+    let (since, broken_since) = match source {
+        "gitRepo" => (11, ", and disabled by default in v1.33+"),
+        "photonPersistentDisk" => (11, ", non-functional in v1.16+"),
+        "scaleIO" => (16, ", non-functional in v1.22+"),
+        "flocker" | "storageos" | "quobyte" => (22, ", non-functional in v1.25+"),
+        "glusterfs" => (25, ", non-functional in v1.26+"),
+        "cephfs" | "rbd" => (28, ", non-functional in v1.31+"),
+        _ => return None,
+    };
+    let path = if source == "storageos" { path.parent().field("storageOS") } else { path };
+    Some(format!("{path}: deprecated in v1.{since}{broken_since}"))
 }
 
 fn overlaps(volume: Volume<'_>, warnings: &mut Vec<String>) {
