@@ -72,7 +72,7 @@ impl Accepted {
 pub struct Checked {
     /// Definitions and classes first, and then in the order of the files. Several may have one name.
     pub accepted: Vec<Accepted>,
-    /// The documents that have a fault, or that a Template leaves open.
+    /// The documents that have a fault, or that a Template or kustomize has yet to complete.
     pub doubtful: Vec<Document>,
     /// In reading order.
     pub faults: Vec<Finding>,
@@ -171,7 +171,7 @@ impl Checked {
         }
 
         let earlier = self.faults.len();
-        found.retain(|(field, _)| !document.caveats.is_unknown(field));
+        found.retain(|(field, fault)| !document.caveats.may_mend(field, fault));
         // A strict write would stop at these. The lenient one went on, and found the other faults too.
         found.extend(unknown.into_iter().map(|field| (field, "unknown field".into())));
         self.faults.extend(found.into_iter().map(|(at, why)| Finding::new(&document, at, why)));

@@ -27,6 +27,7 @@ pub fn of_refusal(document: &Document, error: &ApiError) -> Vec<Fault> {
         .map(|cause| {
             let field = cause.field.trim_start_matches('.');
             let entry = entry_at_fault(&document.value, field, &cause.message);
+            let entry = entry.or_else(|| written_as_string(&document.value, field));
             (entry.unwrap_or_else(|| field.to_owned()), cause.message.clone())
         })
         .collect()
@@ -42,6 +43,12 @@ fn entry_at_fault(object: &Value, field: &str, message: &str) -> Option<String> 
         .get_key_value(&quoted)
         .or_else(|| entries.iter().find(|(_, value)| **value == quoted))?;
     Some(format!("{field}.{key}"))
+}
+
+/// A Secret is judged after its `stringData` has gone into its `data`.
+fn written_as_string(object: &Value, field: &str) -> Option<String> {
+    let key = field.strip_prefix("data[")?.strip_suffix(']')?;
+    object.get("stringData")?.get(key).map(|_| format!("stringData[{key}]"))
 }
 
 /// Blanks what would end a write before validation, so that the other faults can be found too:

@@ -2,18 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use apimachinery::Object;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Reason, parse, read_text};
+use super::{Caveats, Reason, parse, read_text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Kustomization {
     namespace: Option<String>,
+    common_labels: Option<IgnoredAny>,
+    labels: Option<IgnoredAny>,
     resources: List<String>,
+    bases: List<String>,
     patches: List<Patch>,
     patches_strategic_merge: List<Patch>,
     patches_json6902: List<Patch>,
@@ -75,9 +80,14 @@ struct Chart {
 pub(super) struct Kustomized {
     roles: HashMap<PathBuf, Reason>,
     resources: HashSet<PathBuf>,
-    /// The folders whose kustomization sets a namespace.
-    relocating: HashSet<PathBuf>,
-    targets: HashSet<Target>,
+    /// The resources of each folder's kustomization.
+    includes: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The folders whose kustomization sets a namespace and, once finished, all that they include.
+    relocated: HashSet<PathBuf>,
+    /// The same, for labels.
+    labelled: HashSet<PathBuf>,
+    /// What is patched, and the text of its patches.
+    targets: HashMap<Target, Arc<String>>,
     /// The names of the ConfigMaps and Secrets that they make.
     pub generated: Vec<String>,
 }
@@ -86,9 +96,8 @@ impl Kustomized {
     /// One that can't be read says nothing. If it is in a given folder, that is a fault of its own.
     pub fn read(path: &Path) -> Self {
         let mut this = Self::default();
-        let text = read_text(path).map(|file| file.text).unwrap_or_default();
         let folder = path.parent().unwrap_or(path);
-        for document in parse("", &text).into_iter().flatten() {
+        for document in parse("", &text_of(path)).into_iter().flatten() {
             this.add(folder, Kustomization::deserialize(document.value).unwrap_or_default());
         }
         this
@@ -97,20 +106,24 @@ impl Kustomized {
     fn add(&mut self, folder: &Path, file: Kustomization) {
         let locate = |name: &str| {
             let path = folder.join(name);
-            match path.parent() {
-                Some(parent) if parent == folder => Some(path),
-                parent => Some(parent?.canonicalize().ok()?.join(path.file_name()?)),
+            match path.parent().zip(path.file_name()) {
+                Some((parent, _)) if parent == folder => Some(path),
+                Some((parent, name)) => Some(parent.canonicalize().ok()?.join(name)),
+                None => path.canonicalize().ok(),
             }
         };
-        if file.namespace.is_some() {
-            self.relocating.insert(folder.into());
-        }
-        self.resources.extend(file.resources.iter().flatten().filter_map(|name| locate(name)));
+        self.relocated.extend(file.namespace.map(|_| folder.into()));
+        self.labelled.extend(file.common_labels.or(file.labels).map(|_| folder.into()));
+        let resources = [file.resources, file.bases].into_iter().flatten().flatten();
+        let resources: Vec<_> = resources.filter_map(|name| locate(&name)).collect();
+        self.resources.extend(resources.iter().cloned());
+        self.includes.insert(folder.into(), resources);
 
         let mut data = Vec::new();
         for Replacement { path, targets } in file.replacements.into_iter().flatten() {
             data.extend(path);
-            targets.into_iter().flatten().flat_map(|each| each.select).for_each(|it| self.aim(it));
+            let selected = targets.into_iter().flatten().flat_map(|each| each.select);
+            selected.for_each(|target| self.aim(target, ""));
         }
         let generators = [file.config_map_generator, file.secret_generator].into_iter().flatten();
         for Generator { name, files } in generators.flatten() {
@@ -122,7 +135,7 @@ impl Kustomized {
         let data = data.iter().filter_map(|name| locate(name.rsplit('=').next()?));
         self.roles.extend(data.map(|path| (path, Reason::Data)));
 
-        file.replicas.into_iter().flatten().for_each(|target| self.aim(target));
+        file.replicas.into_iter().flatten().for_each(|target| self.aim(target, ""));
         let patches = [file.patches, file.patches_strategic_merge, file.patches_json6902];
         for patch in patches.into_iter().flatten().flatten() {
             let (path, text, target) = match patch {
@@ -130,37 +143,54 @@ impl Kustomized {
                 Patch::Short(path) => (Some(path), None, None),
                 Patch::Long { path, patch, target } => (path, patch, target),
             };
-            self.roles
-                .extend(path.and_then(|path| locate(&path)).map(|path| (path, Reason::Patch)));
-            target.into_iter().for_each(|target| self.aim(target));
-            let inline = parse("", &text.unwrap_or_default());
-            inline.iter().flatten().for_each(|document| self.add_patch(&document.value));
+            let path = path.and_then(|path| locate(&path));
+            let text = text.or_else(|| path.as_deref().map(text_of)).unwrap_or_default();
+            self.roles.extend(path.map(|path| (path, Reason::Patch)));
+            match target {
+                Some(target) => self.aim(target, &text),
+                None => parse("", &text).iter().flatten().for_each(|it| self.add_patch(&it.value)),
+            }
         }
     }
 
     /// A pattern counts as matching everything, which can only make a rule keep quiet.
-    fn aim(&mut self, Target { kind, name }: Target) {
+    fn aim(&mut self, Target { kind, name }: Target, patch: &str) {
         let literal = |text: String| match text.contains(['*', '+', '?', '|', '[', '(', '^', '$']) {
             true => String::new(),
             false => text,
         };
-        self.targets.insert(Target { kind: literal(kind), name: literal(name) });
+        let target = Target { kind: literal(kind), name: literal(name) };
+        Arc::make_mut(self.targets.entry(target).or_default()).push_str(patch);
     }
 
     /// Notes the object that a strategic merge patch names.
-    pub fn add_patch(&mut self, patch: &Value) {
+    fn add_patch(&mut self, patch: &Value) {
         if !patch.kind().is_empty() {
-            self.aim(Target { kind: patch.kind().into(), name: patch.name().into() });
+            let target = Target { kind: patch.kind().into(), name: patch.name().into() };
+            self.aim(target, &patch.to_string());
         }
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
-        self.roles.extend(other.roles);
-        self.resources.extend(other.resources);
-        self.relocating.extend(other.relocating);
-        self.targets.extend(other.targets);
-        self.generated.extend(other.generated);
-        self
+    /// Puts them together, and hands down what an overlay does to its bases.
+    pub fn join(all: Vec<Self>) -> Self {
+        let mut this = Self::default();
+        for other in all {
+            this.roles.extend(other.roles);
+            this.resources.extend(other.resources);
+            this.includes.extend(other.includes);
+            this.relocated.extend(other.relocated);
+            this.labelled.extend(other.labelled);
+            this.generated.extend(other.generated);
+            other.targets.into_iter().for_each(|(target, patches)| this.aim(target, &patches));
+        }
+        for reached in [&mut this.relocated, &mut this.labelled] {
+            let mut pending = Vec::from_iter(reached.iter().cloned());
+            while let Some(folder) = pending.pop() {
+                let included = this.includes.get(&folder).into_iter().flatten();
+                pending.extend(included.filter(|path| reached.insert(path.into())).cloned());
+            }
+        }
+        this
     }
 
     /// Why a file holds no whole objects. It does if any kustomization takes it as a resource.
@@ -168,16 +198,24 @@ impl Kustomized {
         self.roles.get(file).copied().filter(|_| !self.resources.contains(file))
     }
 
-    pub fn relocates(&self, file: &Path) -> bool {
-        !self.relocating.is_empty() && file.ancestors().any(|above| self.relocating.contains(above))
-    }
-
-    pub fn patches(&self, object: &Value) -> bool {
+    /// What they may do to an object of a file.
+    pub fn caveats(&self, file: &Path, object: &Value) -> Caveats {
         let (kind, name) = (object.kind(), object.name());
-        let is_aimed_at = |(kind, name): (&str, &str)| {
-            self.targets.contains(&Target { kind: kind.into(), name: name.into() })
-        };
-        !self.targets.is_empty()
-            && [(kind, name), (kind, ""), ("", name), ("", "")].into_iter().any(is_aimed_at)
+        let targets = [(kind, name), (kind, ""), ("", name), ("", "")];
+        let patches = targets.into_iter().filter_map(|(kind, name)| {
+            self.targets.get(&Target { kind: kind.into(), name: name.into() }).cloned()
+        });
+        Caveats {
+            relocated: self.relocated.contains(file),
+            labelled: self.labelled.contains(file),
+            patches: patches.collect(),
+            unknown: Vec::new(),
+        }
     }
+}
+
+/// A kustomization may name anything, and only a regular file is sure to end.
+fn text_of(path: &Path) -> String {
+    let file = path.is_file().then(|| read_text(path).ok()).flatten();
+    file.map(|file| file.text).unwrap_or_default()
 }

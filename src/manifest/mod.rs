@@ -1,5 +1,6 @@
 //! Reads manifests as people save them, for `convert`, `validate` and `--load`.
 
+mod caveats;
 mod files;
 mod kustomize;
 mod outline;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::caveats::Caveats;
 pub use self::files::{Text, name_of, read_text};
 use self::outline::Source;
 pub use self::outline::dotted;
@@ -43,30 +45,6 @@ pub struct Document {
     source: Arc<Source>,
     /// Where it is in its source: nowhere else, or at `items[3]` of a list.
     prefix: String,
-}
-
-/// What other tools may still do to an object.
-#[derive(Debug, Clone, Default)]
-pub struct Caveats {
-    /// A kustomization changes an object of its kind and name.
-    pub patched: bool,
-    /// A kustomization or `oc process` may put it into another namespace.
-    pub relocated: bool,
-    /// The fields that a Template fills from a parameter with no default.
-    unknown: Vec<String>,
-}
-
-impl Caveats {
-    /// Whether a Template leaves any of it open.
-    pub fn has_unknowns(&self) -> bool {
-        !self.unknown.is_empty()
-    }
-
-    /// Whether a Template leaves open this field, a part of it or what holds it.
-    pub fn is_unknown(&self, field: &str) -> bool {
-        let field = dotted(field) + ".";
-        self.unknown.iter().any(|open| open.starts_with(&field) || field.starts_with(open))
-    }
 }
 
 impl Document {

@@ -25,7 +25,7 @@ pub struct Manifests {
     pub generated: Generated,
 }
 
-/// What Helm's templates and kustomize's generators seem to make.
+/// What Helm's templates, kustomize's generators and broken documents seem to make.
 #[derive(Debug, Default)]
 pub struct Generated {
     pub kinds: BTreeSet<String>,
@@ -33,11 +33,11 @@ pub struct Generated {
 }
 
 impl Generated {
-    /// Reads a template line by line, as it is no YAML yet.
+    /// Reads a text that is no YAML line by line.
     fn scan(&mut self, text: &str) {
         let values = |key: &'static str| {
             let values = text.lines().filter_map(move |line| line.trim_start().strip_prefix(key));
-            values.map(|value| value.trim_matches([' ', '"', '\'']).to_owned())
+            values.map(|value| value.trim().trim_matches(['"', '\'']).to_owned())
         };
         self.kinds.extend(values("kind:"));
         self.names.extend(values("name:"));
@@ -78,17 +78,11 @@ pub fn read(paths: &[PathBuf], exclude: &[Glob]) -> Manifests {
     walk.kustomizations.sort();
     walk.kustomizations.dedup();
     let kustomized = on_all_cores(&walk.kustomizations, |path| Kustomized::read(path));
-    let mut kustomized = kustomized.into_iter().fold(Kustomized::default(), Kustomized::merge);
+    let kustomized = Kustomized::join(kustomized);
 
     let mut all = Manifests { faults: walk.faults, ..Manifests::default() };
     let files = on_all_cores(&walk.files, |file| read_file(file, &kustomized));
     files.into_iter().for_each(|file| all.append(file));
-    for patch in all.documents.iter().filter(|each| each.skip == Some(Reason::Patch)) {
-        kustomized.add_patch(&patch.value);
-    }
-    for document in &mut all.documents {
-        document.caveats.patched = kustomized.patches(&document.value);
-    }
     all.generated.names.extend(kustomized.generated);
     all
 }
@@ -104,15 +98,17 @@ fn read_file(file: &File, kustomized: &Kustomized) -> Manifests {
     match read_text(&file.path) {
         Ok(Text { name, text }) => {
             read.extend(parse_as(&name, &text, found_at.is_some()));
-            if skip == Some(Reason::HelmChart) {
+            if skip == Some(Reason::HelmChart) || !read.faults.is_empty() {
                 read.generated.scan(&text);
             }
         }
         Err(fault) => read.faults.push(fault),
     }
-    let relocated = found_at.is_some_and(|path| kustomized.relocates(path));
     for document in &mut read.documents {
-        (document.skip, document.caveats.relocated) = (skip.or(document.skip), relocated);
+        document.skip = skip.or(document.skip);
+        if let Some(path) = found_at {
+            document.caveats = kustomized.caveats(path, &document.value);
+        }
     }
     if let Some(reason) = skip {
         let unread = read.faults.drain(..).map(|it| Skipped::unread(it.file, it.line, reason));

@@ -50,7 +50,7 @@ pub fn check(inventory: &Inventory<'_>, warnings: &mut Warnings) -> Claims {
 impl<'a> Checker<'a> {
     /// A patch may well move it, or aim it at something else.
     fn warn(&mut self, rule: Rule, document: &Document, field: &str, message: String) {
-        if !document.caveats.patched {
+        if !document.caveats.is_patched() {
             self.warnings.add(rule, document, field, message);
         }
     }
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
             self.warn(Rule::MissingTarget, document, TARGET, message);
         }
         let first = *self.first.entry((namespace, shown.clone())).or_insert(document);
-        if first.value.name() != name && !first.caveats.patched {
+        if first.value.name() != name && !first.caveats.is_patched() {
             let (this, other) = (quote(name), quote(first.value.name()));
             let message = format!(
                 "{this} has the same target, {shown}, as {other} at {}:{}; only the first gets it",

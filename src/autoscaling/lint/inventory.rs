@@ -46,7 +46,7 @@ impl<'a> Inventory<'a> {
             let Some(entry) = this.entry(document) else { continue };
             let differs =
                 entry.accepted.first().is_some_and(|it| it.document.value != document.value);
-            entry.is_open |= differs || document.caveats.patched;
+            entry.is_open |= differs || document.caveats.is_patched();
             entry.accepted.push(object);
         }
         for document in &checked.doubtful {
@@ -108,7 +108,7 @@ impl<'a> Inventory<'a> {
         self.all(kind).all(|(_, definitions)| definitions.settled().is_some())
     }
 
-    /// Whether there is an object of this kind, be it only in a Helm chart.
+    /// Whether there is an object of this kind, be it only in a Helm chart or a broken file.
     pub fn may_have(&self, kind: &str) -> bool {
         self.kinds.contains_key(kind) || self.checked.generated.kinds.contains(kind)
     }

@@ -12,11 +12,11 @@ use super::model::Model;
 use super::rule::{Rule, Warnings};
 use crate::autoscaling::types::{self, MachineSet, Scaled};
 use crate::autoscaling::{gpu, operator};
+use crate::kinds::core::node::TAINT_EFFECTS;
 use crate::load::Accepted;
 
 const KIND: &str = "MachineSet";
 const MACHINE: FieldPath<'static> = FieldPath::Root("spec.template.spec");
-const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
 /// A MachineSet that the files settle.
 pub struct Pool {
@@ -56,11 +56,11 @@ fn check_template(set: &Accepted, warnings: &mut Warnings) {
     let (document, machine) = (&set.document, set.view::<MachineSet>().spec.template.spec);
     let taints = MACHINE.field("taints");
     for (index, taint) in machine.taints.iter().flatten().enumerate() {
-        if !EFFECTS.contains(&taint.effect.as_str()) {
+        if !TAINT_EFFECTS.contains(&taint.effect.as_str()) {
             let message = format!(
                 "{} is none of {}, so the API server would refuse the taint and no Node would get it",
                 quote(&taint.effect),
-                EFFECTS.join(", ")
+                TAINT_EFFECTS.join(", ")
             );
             warnings.add(
                 Rule::BadTaintEffect,
@@ -70,7 +70,7 @@ fn check_template(set: &Accepted, warnings: &mut Warnings) {
             );
         }
     }
-    if machine.provider_spec.and_then(|it| it.value).is_none() && !document.caveats.patched {
+    if machine.provider_spec.and_then(|it| it.value).is_none() && !document.caveats.is_patched() {
         let message = "it has no value, so no Machine could be provisioned; a cluster on a cloud refuses such a MachineSet";
         warnings.add(Rule::NoProviderSpec, document, MACHINE.field("providerSpec"), message.into());
     }

@@ -19,6 +19,7 @@ const WORKLOADS: [Kind; 7] = [
     Kind::Job,
     Kind::Pod,
 ];
+const WORKER: &str = "node-role.kubernetes.io/worker";
 /// No MachineSet makes the Nodes that have these.
 const CONTROL_PLANE: [&str; 2] =
     ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"];
@@ -65,17 +66,26 @@ fn simulation(inventory: &Inventory<'_>, has_all_pools: bool) -> Simulation {
     let mut model = Model::new(inventory);
     if has_all_pools {
         model.add_all(Kind::ClusterAutoscaler);
-        model.add_all(Kind::MachineSet);
+        // OpenShift's kubelet gives each Node this label, whatever its MachineSet says.
+        let node = json!({"metadata": {"labels": {WORKER: ""}}});
+        for ((namespace, _), set) in inventory.settled(Kind::MachineSet.name()) {
+            let patch =
+                json!({"metadata": {"namespace": namespace}, "spec": {"template": {"spec": node}}});
+            model.add_patched(Kind::MachineSet, set, &patch);
+        }
     }
     model.add_all(Kind::PodDisruptionBudget);
     let scalers = inventory.accepted(Kind::HorizontalPodAutoscaler.name());
     let scaled: HashSet<_> =
         scalers.map(|it| it.view::<Scaled>().spec.scale_target_ref.name).collect();
+    // KEDA's, or one in a chart, whose target isn't known.
+    let is_scaler = |kind: &str| matches!(kind, "ScaledObject" | "HorizontalPodAutoscaler");
+    let has_unread_scaler = inventory.checked.skipped.iter().any(|it| is_scaler(&it.kind));
     for kind in WORKLOADS {
         for ((_, name), object) in inventory.settled(kind.name()) {
             let is_stated = types::read::<Scaled>(&object.document.value).spec.replicas.is_some();
             // Replicas are open if a HorizontalPodAutoscaler sets them, or one elsewhere might.
-            if scaled.contains(name) || !(is_stated || has_all_pools) {
+            if has_unread_scaler || scaled.contains(name) || !(is_stated || has_all_pools) {
                 model.add_patched(kind, object, &json!({"spec": {"replicas": null}}));
             } else {
                 model.add(kind, &object.json);

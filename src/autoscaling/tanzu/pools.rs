@@ -13,21 +13,27 @@ pub(super) struct Pool {
 
 /// The pools that the file's plan has or, if it names none, those that it gives a size.
 pub(super) fn read(input: &Input, report: &mut Report<'_>) -> Vec<Pool> {
-    let counts = match input.get(PLAN) {
-        None => Some(without_plan(input)),
-        Some(plan) => match plan.text.to_ascii_lowercase().as_str() {
-            "dev" | "devcc" => Some(dev(input, plan, report)),
-            "prod" | "prodcc" => prod(input, plan, report),
-            _ => {
-                let notice =
-                    format!("{}: {:?} is neither dev nor prod; ignored", plan.name, plan.text);
-                report.notice(Some(plan.line), notice);
-                Some(without_plan(input))
-            }
-        },
+    let Some(plan) = input.get(PLAN) else { return sized(input, without_plan(input), report) };
+    let counts = match plan.text.to_ascii_lowercase().as_str() {
+        "dev" | "devcc" => dev(input, plan, report),
+        "prod" | "prodcc" => prod(input, plan, report).unwrap_or_default(),
+        _ => {
+            // It may be the user's own plan, or a slip that explains why a size is missing.
+            let faults = report.faults.len();
+            let pools = sized(input, without_plan(input), report);
+            let tell = if report.faults.len() > faults { Report::fault } else { Report::notice };
+            let message =
+                format!("{}: {:?} is neither dev nor prod; ignored", plan.name, plan.text);
+            tell(report, Some(plan.line), message);
+            return pools;
+        }
     };
-    let counts = counts.into_iter().flatten();
-    counts.filter_map(|(index, count)| pool(input, index, count.as_ref(), report)).collect()
+    sized(input, counts, report)
+}
+
+fn sized(input: &Input, counts: Counts, report: &mut Report<'_>) -> Vec<Pool> {
+    let pools = counts.into_iter();
+    pools.filter_map(|(index, count)| pool(input, index, count.as_ref(), report)).collect()
 }
 
 /// The place of each pool, and its worker count, which stands in for a missing bound.

@@ -134,6 +134,9 @@ fn what_the_plan_overrules_is_mentioned_or_refused() {
     );
     assert!(notice("prod", "W_1=2").contains("the counts of all three pools or none"));
     assert!(notice("edge", "W_0=2").contains("neither dev nor prod"));
+    assert!(
+        there(&planned("prood", ""), &[]).unwrap_err().to_string().contains("neither dev nor prod")
+    );
     for (more, expected) in [
         ("W=2", "f:2: CLUSTER_PLAN: prod needs at least 3 workers, and the counts add up to 2"),
         ("W_0=1 W_1=1 W_2=0", "add up to 2"),

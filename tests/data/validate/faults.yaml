@@ -46,6 +46,7 @@ items:
       good: YQ==
       bad: not base64 #! data.bad: illegal base64 data
     stringData:
+      a/b: c #! stringData[a/b]: Invalid value
       pin: 1234 #! stringData.pin: must be a string
     extra: 1 #! extra: unknown field
   - apiVersion: machine.openshift.io/v1beta1

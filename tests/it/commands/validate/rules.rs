@@ -41,6 +41,10 @@ async fn an_autoscaler_needs_its_namespace_and_a_cluster_autoscaler() {
     let pool = [autoscaler("a"), machine_set("a")];
     assert_eq!(warnings(&[], &pool).await, ["1  no-cluster-autoscaler"]);
     assert_eq!(warnings(&[], &pool[..1]).await, ["1 spec.scaleTargetRef missing-target"]);
+
+    let broken = format!("kind: ClusterAutoscaler\n\tspec:\n--- {}\n--- {}", pool[0], pool[1]);
+    let exit = run(&["validate", "-"], broken.as_bytes()).await;
+    assert!(exit.stderr.ends_with("1 fault, 0 warnings\n"), "{exit:?}");
 }
 
 #[tokio::test]
@@ -142,7 +146,11 @@ async fn what_kustomize_may_still_change_is_left_in_peace() {
     let text: String = objects.iter().map(|object| format!("{object}\n")).collect();
     std::fs::write(folder.path().join("objects.json"), text).unwrap();
     let with = async |kustomization: &str| {
-        std::fs::write(folder.path().join("kustomization.yaml"), kustomization).unwrap();
+        std::fs::write(
+            folder.path().join("kustomization.yaml"),
+            format!("resources: [objects.json]\n{kustomization}"),
+        )
+        .unwrap();
         let arguments = ["validate", folder.path().to_str().unwrap(), "-o", "json"];
         rules_in(&succeeded(run(&arguments, b"").await))
     };
@@ -154,4 +162,78 @@ async fn what_kustomize_may_still_change_is_left_in_peace() {
 configMapGenerator: [{name: cluster-autoscaler-priority-expander}]
 patches: [{target: {kind: MachineSet}, patch: '[{op: remove, path: /spec/replicas}]'}]";
     assert_eq!(with(all).await, NONE);
+}
+
+const CLUSTER: [&str; 2] = ["--profile", "cluster"];
+
+/// A Deployment with two replicas, whose Pods have this merged into their spec.
+fn deployment(cpu: &str, pod: Value) -> Value {
+    let container = json!({"name": "web", "image": "web", "resources": {"requests": {"cpu": cpu}}});
+    let (labels, pod) = (json!({"app": "web"}), merged(json!({"containers": [container]}), pod));
+    let template = json!({"metadata": {"labels": labels}, "spec": pod});
+    let spec = json!({"replicas": 2, "selector": {"matchLabels": labels}, "template": template});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec})
+}
+
+#[tokio::test]
+async fn a_workload_must_fit_some_pool_of_a_whole_cluster() {
+    let pools = cluster([json!({}), json!({}), json!({})]);
+    let on = |label: &str| json!({"nodeSelector": {label: ""}});
+    for (cpu, pod, fits) in [
+        ("3", json!({}), true),
+        // The Node has four cores, but keeps half of one for itself.
+        ("4", json!({}), false),
+        ("1", on("example.com/fast"), false),
+        ("1", on("node-role.kubernetes.io/worker"), true),
+        ("1", on("node-role.kubernetes.io/control-plane"), true),
+    ] {
+        let objects = [&pools[..], &[deployment(cpu, pod.clone())]].concat();
+        let expected = (!fits).then_some("4 spec workload-fits-no-pool");
+        assert_eq!(warnings(&CLUSTER, &objects).await, expected.as_slice(), "{cpu} {pod}");
+    }
+    assert_eq!(warnings(&CLUSTER, &[machine_set("a"), deployment("64", json!({}))]).await, NONE);
+}
+
+#[tokio::test]
+async fn a_budget_must_allow_an_eviction_at_some_size() {
+    let budget = |spec| {
+        let spec = merged(json!({"selector": {"matchLabels": {"app": "web"}}}), spec);
+        json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": spec})
+    };
+    let (web, stuck) = (deployment("1", json!({})), ["1 spec budget-blocks-eviction"]);
+    let (all, one) = (budget(json!({"minAvailable": 2})), budget(json!({"minAvailable": 1})));
+    assert_eq!(warnings(&CLUSTER, &[budget(json!({"maxUnavailable": 0}))]).await, stuck);
+    assert_eq!(warnings(&CLUSTER, &[all.clone(), web.clone()]).await, stuck);
+    assert_eq!(warnings(&CLUSTER, &[one, web.clone()]).await, NONE);
+
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"maxReplicas": 5, "scaleTargetRef": target});
+    let scaler = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": "web"}, "spec": spec});
+    assert_eq!(warnings(&CLUSTER, &[all, web, scaler]).await, NONE);
+}
+
+#[tokio::test]
+async fn a_base_may_lack_what_its_overlay_fills_in() {
+    let folder = tempfile::tempdir().unwrap();
+    let unlabelled = json!({"spec": {"selector": null, "template": {"metadata": null}}});
+    let base = [
+        merged(deployment("1", json!({})), unlabelled),
+        merged(autoscaler("a"), json!({"spec": {"minReplicas": null, "maxReplicas": null}})),
+    ];
+    let overlay = "resources: [../base]
+commonLabels: {app: web}
+patches: [{target: {kind: MachineAutoscaler}, patch: '[{op: add, path: /spec/maxReplicas, value: 3}]'}]";
+    for (name, text) in [
+        ("base/objects.json", format!("{}\n{}", base[0], base[1])),
+        ("base/kustomization.yaml", "resources: [objects.json]".into()),
+        ("overlay/kustomization.yaml", overlay.into()),
+    ] {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let exit =
+        run(&["validate", folder.path().to_str().unwrap(), "--profile", "cluster"], b"").await;
+    let faults: Vec<_> = exit.stdout.lines().map(|line| line.split_once(": ").unwrap().1).collect();
+    assert_eq!(faults, ["spec.minReplicas: Required value"]);
 }
