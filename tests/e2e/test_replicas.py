@@ -55,6 +55,25 @@ def test_one_of_racing_updates_wins(replicas):
         assert sorted(pool.map(update, range(12))) == [200] + [409] * 11
 
 
+def test_racing_services_share_no_address_and_no_node_port(tmp_path, etcd):
+    path = "/api/v1/namespaces/default/services"
+    flags = "--profile=kubernetes", "--service-cluster-ip-range=10.9.0.0/28"
+    flags += "--etcd-servers", etcd.url
+    with Server(tmp_path, *flags) as first, Server(tmp_path, *flags) as second:
+
+        def create(racer, node_port):
+            spec = {"type": "NodePort", "ports": [{"port": 80, "nodePort": node_port}]}
+            service = {"metadata": {"generateName": "a"}, "spec": spec}
+            return (first, second)[racer % 2].api.post(path, service).status
+
+        with ThreadPoolExecutor(12) as pool:
+            assert sorted(pool.map(create, range(12), [30100] * 12)) == [201] + [422] * 11
+            assert sorted(pool.map(create, range(24), [0] * 24)) == [201] * 12 + [500] * 12
+        specs = [item["spec"] for item in first.api.get(path).expect(200)["items"]]
+    assert len({spec["clusterIP"] for spec in specs}) == len(specs) == 14
+    assert len({spec["ports"][0].get("nodePort") for spec in specs}) == 14
+
+
 @pytest.mark.parametrize("victim", [0, 1])
 def test_killing_one_loses_nothing(replicas, victim):
     doomed, survivor = replicas[victim], replicas[1 - victim].api

@@ -47,7 +47,7 @@ impl Strategy for EndpointSlices {
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         EndpointSliceMut::of(object).metadata().generation().set(1);
-        tidy(object);
+        drop_topology(object);
     }
 
     fn prepare_for_update(&self, _: &Request, new: &mut Value, old: &Value) {
@@ -59,7 +59,7 @@ impl Strategy for EndpointSlices {
         if !is_same {
             new.bump_generation();
         }
-        tidy(new);
+        drop_topology(new);
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
@@ -119,13 +119,9 @@ impl Strategy for EndpointSlices {
     }
 }
 
-fn tidy(slice: &mut Value) {
-    let mut slice = EndpointSliceMut::of(slice);
-    // Upstream stores an empty list as none.
-    slice.endpoints().set_default(Value::Null);
-    slice.ports().set_default(Value::Null);
-    for mut endpoint in slice.endpoints().iter_mut() {
-        // Only a version that is no longer served could write this.
+/// Only a version that is no longer served could write this field.
+fn drop_topology(slice: &mut Value) {
+    for mut endpoint in EndpointSliceMut::of(slice).endpoints().iter_mut() {
         endpoint.deprecated_topology().clear();
     }
 }

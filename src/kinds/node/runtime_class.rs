@@ -63,7 +63,10 @@ impl Strategy for RuntimeClasses {
 
 fn check_scheduling(scheduling: Scheduling, errors: &mut Vec<FieldError>) {
     errors.extend(metadata::label_errors(scheduling.node_selector()));
-    tolerations::validate(scheduling.tolerations(), errors);
+    tolerations::validate(
+        scheduling.tolerations().at("scheduling.tolerations.tolerations"),
+        errors,
+    );
     let mut seen = HashSet::new();
     let repeated = scheduling.tolerations().iter().filter(|each| {
         !seen.insert([each.key(), each.operator(), each.value(), each.effect()].map(Text::value))

@@ -53,7 +53,8 @@ impl Strategy for CsiNodes {
         let changed = drivers(new).iter().filter_map(|driver| {
             driver.at(drivers(new).trail()).immutable(*before.get(driver.name().value())?)
         });
-        self.validate(new).into_iter().chain(changed).collect()
+        // Upstream reports each fault twice.
+        [self.validate(new), self.validate(new), changed.collect()].concat()
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -63,7 +63,8 @@ impl Strategy for VolumeAttachments {
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let changed = VolumeAttachment::of(new).spec().immutable(VolumeAttachment::of(old).spec());
-        errors(new).into_iter().chain(changed).collect()
+        // Upstream reports each fault twice.
+        [errors(new), errors(new), Vec::from_iter(changed)].concat()
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -1,8 +1,10 @@
 //! The parts of the API that a transcript can't show.
 
+mod allocation;
 mod documents;
 mod lists;
 mod mutations;
+mod plugins;
 mod watches;
 mod wire;
 
