@@ -1,10 +1,12 @@
 //! Kubernetes' own admission plugins, a file each. A profile lists those that it runs.
 
 mod built_in_groups;
+mod certificate_subject;
 mod claim_resize;
 mod default_class;
 mod default_tolerations;
 mod definition_lifecycle;
+mod device_admin_access;
 mod limit_ranger;
 mod namespace_lifecycle;
 mod priority;
@@ -18,10 +20,12 @@ use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
 pub use self::built_in_groups::BuiltInGroups;
+pub use self::certificate_subject::CertificateSubjectRestriction;
 pub use self::claim_resize::PersistentVolumeClaimResize;
 pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
 pub use self::default_tolerations::DefaultTolerationSeconds;
 pub use self::definition_lifecycle::DefinitionLifecycle;
+pub use self::device_admin_access::DeviceAdminAccess;
 pub use self::limit_ranger::LimitRanger;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
 pub use self::priority::Priority;

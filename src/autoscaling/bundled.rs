@@ -29,6 +29,13 @@ pub static AUTOSCALING: LazyLock<Vec<Bundled>> =
 pub static CLUSTER: LazyLock<Vec<Bundled>> =
     LazyLock::new(|| prepare(openapi::definitions::cluster_definitions()));
 
+impl Bundled {
+    pub fn group_kind(&self) -> (String, String) {
+        let group = self.metadata.text(&["name"]).split_once('.').unwrap_or_default().1;
+        (group.into(), self.outline.text(&["spec", "names", "kind"]).into())
+    }
+}
+
 fn prepare(texts: &[&str]) -> Vec<Bundled> {
     let prepare = |text: &&str| {
         let mut object = parse(text.as_bytes());

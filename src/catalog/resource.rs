@@ -20,6 +20,12 @@ pub struct Storage {
     pub schema_revision: Revision,
 }
 
+impl Storage {
+    pub fn prefix_of(group: &str, plural: &str) -> String {
+        format!("{}/{plural}/", if group.is_empty() { "core" } else { group })
+    }
+}
+
 /// What a custom resource needs to know of its CRD.
 #[derive(Clone)]
 pub struct Origin {
@@ -79,8 +85,7 @@ impl Resource {
             .expect("each built-in resource is in the table");
         let whole = |name| Subresource::WHOLE.into_iter().find(|each| each.as_str() == name);
         let subresources = facts.subresources().filter_map(|each| whole(each.subresource()?));
-        let prefix =
-            format!("{}/{plural}/", if facts.group().is_empty() { "core" } else { facts.group() });
+        let prefix = Storage::prefix_of(facts.group(), plural);
         Self {
             plural: plural.into(),
             singular: facts.singular().into(),

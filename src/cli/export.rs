@@ -5,13 +5,15 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use apimachinery::Object;
 use apimachinery::codec::yaml;
+use apimachinery::{GroupName, Object};
 use serde_json::Value;
 use storage::Location;
 
 use super::flags::{ProfileFlag, StoreFlags, holds_store};
+use crate::catalog::Storage;
 use crate::cluster::Client;
+use crate::registry::Registry;
 use crate::server::{Config, Profile};
 use crate::{BoxError, server};
 
@@ -104,9 +106,33 @@ async fn from_store(
     }
     let registry =
         server::open_registry(&Config { profile, location, ..Config::default() }).await?;
+    let unserved = unserved(&registry);
+    if !unserved.is_empty() {
+        registry.store().close().await;
+        return Err(format!(
+            "the store has objects that --profile {profile} does not serve, so export it with \
+             --profile kubernetes or cluster: {}",
+            unserved.join(", ")
+        )
+        .into());
+    }
     registry.for_each_stored(|object| write(&object))?;
     registry.store().close().await;
     Ok(())
+}
+
+/// The built-in resources of which the store has objects that the registry doesn't know.
+fn unserved(registry: &Registry) -> Vec<String> {
+    let (catalog, snapshot) = (registry.catalog(), registry.store().snapshot());
+    let stranded = openapi::builtin::resources().filter(|each| {
+        let prefix = Storage::prefix_of(each.group(), each.plural());
+        catalog.owner_of_key(&prefix).is_none() && snapshot.scan(&prefix, None).next().is_some()
+    });
+    let mut names: Vec<_> = stranded
+        .map(|each| GroupName { group: each.group(), name: each.plural() }.to_string())
+        .collect();
+    names.dedup();
+    names
 }
 
 async fn from_server(

@@ -40,7 +40,16 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
     let (verb, target) = match route::resolve(&api.registry.catalog(), call.info) {
         Ok(found) => found,
         Err(Miss::Page) => return page_not_found(),
+        Err(Miss::Status(_)) if call.is_inspection_of_pods() => {
+            return call.reply.value(
+                200,
+                &json!({"kind": "PodList", "apiVersion": "v1", "metadata": {}, "items": []}),
+            );
+        }
         Err(Miss::Status(error)) => return call.reply.error(&error),
+        Err(Miss::Kubelet(target)) => {
+            return call.reply.error(&no_kubelet(api, &target, call.info));
+        }
     };
     let warnings = Warnings::default();
     warnings
@@ -54,7 +63,23 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
     if verb == Verb::Watch { response } else { gzip::if_asked(call.headers, response) }
 }
 
+fn no_kubelet(api: &Api, target: &Target, info: &ResourceInfo) -> ApiError {
+    if api.registry.store().get(&target.key()).is_none() {
+        return target.not_found();
+    }
+    let ResourceInfo { resource, subresource, .. } = info;
+    ApiError::unavailable(format!("{resource}/{subresource} is not available: this server has no kubelet, and runs no containers"))
+        .about(target.resource.group_resource(), &target.name)
+}
+
 impl Call<'_> {
+    /// `oc adm inspect` lists Pods without asking discovery, and crashes if there is no such list.
+    fn is_inspection_of_pods(&self) -> bool {
+        let ResourceInfo { group, version, resource, verb, .. } = self.info;
+        (&**group, &**version, &**resource, *verb) == ("", "v1", "pods", Some(Verb::List))
+            && header(self.headers, &USER_AGENT).starts_with("oc/")
+    }
+
     /// Of two faults in a request, the one that upstream finds first is reported.
     async fn run(
         &self,

@@ -12,6 +12,8 @@ pub enum Miss {
     /// Go's plain-text 404.
     Page,
     Status(ApiError),
+    /// A path that leads on from this object to a kubelet, or into the cluster's network.
+    Kubelet(Target),
 }
 
 pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target), Miss> {
@@ -20,6 +22,11 @@ pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target),
             catalog.served_in(&info.group).next().is_some_and(|each| !each.is_custom());
         return Err(if is_built_in { Miss::Status(ApiError::generic(404)) } else { Miss::Page });
     };
+    if needs_kubelet(resource, info) {
+        // A proxy's name is `name`, `name:port` or `scheme:name:port`.
+        let name = info.name.rsplit(':').take(2).last().unwrap_or_default();
+        return Err(Miss::Kubelet(Target::new(resource, &info.namespace, name)));
+    }
     let subresource = resource.subresource(&info.subresource).map(|each| each.name);
     let target = Target { subresource, ..Target::new(resource, &info.namespace, &info.name) };
     let verb = if resource.is_custom() {
@@ -28,6 +35,14 @@ pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target),
         built_in_verb(&target, info).map_err(Miss::Status)?
     };
     Ok((verb, target))
+}
+
+fn needs_kubelet(resource: &Resource, info: &ResourceInfo) -> bool {
+    let name = info.subresource.as_str();
+    matches!(name, "attach" | "exec" | "log" | "portforward" | "proxy")
+        && resource
+            .facts()
+            .is_some_and(|it| it.subresources().any(|each| each.subresource() == Some(name)))
 }
 
 /// Whether a namespaced resource is addressed without a namespace.

@@ -12,7 +12,7 @@ use openapi::{builtin, strategic};
 use serde_json::Value;
 
 use super::decode;
-use crate::catalog::{ObjectSchema, Request, Target};
+use crate::catalog::{ObjectSchema, Request, Resource, Target};
 use crate::runtime::LARGE_BYTES;
 
 /// What a write asks for.
@@ -120,7 +120,9 @@ impl<'a> Builder<'a> {
             _ => patched().unwrap_or_default().to_string(),
         };
 
-        let mut object = decode::patched(self.request, patched()?, faults.to_vec(), shown)?;
+        let is_converted = matches!(patch, Patch::Strategic(_));
+        let mut object =
+            decode::patched(self.request, patched()?, faults.to_vec(), is_converted, shown)?;
         self.drop_repeated_owners(&mut object, " after mutating admission happens");
         let object = self.track(live, object);
         self.addressed(object)
@@ -146,7 +148,19 @@ impl<'a> Builder<'a> {
             ObjectSchema::Custom(_) => coerce_metadata(&mut object),
         };
         let coerced = typed.map_err(|why| {
-            ApiError::unclassified(format!("failed to convert new object to proper version: {why}"))
+            ApiError::unclassified(match resource.is_custom() {
+                true => format!("failed to convert new object to proper version: {why}"),
+                false => {
+                    let Resource { group, version, kind, .. } = &**resource;
+                    let (namespace, name) = (patch.namespace(), patch.name());
+                    let r#type = format!("{group}/{version}, Kind={kind}");
+                    format!(
+                        "failed to convert new object ({namespace}/{name}; {type}) to proper version: \
+                         unable to convert unstructured object to {type}: {}",
+                        decode::as_converted(why.to_string())
+                    )
+                }
+            })
         })?;
         self.coerced_metadata = coerced && self.request.target.subresource.is_none();
         // Only in another version than the stored one can the live object lack a default.

@@ -57,6 +57,7 @@ pub fn patched(
     request: &Request,
     mut object: Value,
     faults: Vec<String>,
+    is_converted: bool,
     shown: impl FnOnce() -> String,
 ) -> Result<Value, ApiError> {
     let resource = request.target.body_resource();
@@ -69,10 +70,16 @@ pub fn patched(
         )),
         Ok(()) => Ok(object),
         Err(why) => {
+            let why = if is_converted { as_converted(why) } else { why };
             let error = FieldError::invalid("patch", shown(), why);
             Err(ApiError::invalid(GroupName { group: "", name: "" }, "", &[error]))
         }
     }
+}
+
+/// A decoder's fault, as upstream words it where it converts a map to a struct instead.
+pub fn as_converted(why: String) -> String {
+    if why.starts_with("illegal base64") { format!("error decoding from json: {why}") } else { why }
 }
 
 /// Checks that the value says what it is. A built-in kind may leave that to the URL.

@@ -2,6 +2,7 @@
 
 mod chain;
 mod config;
+mod handover;
 mod host;
 mod kubeconfig;
 mod listener;
@@ -72,6 +73,7 @@ impl Server {
         let timekeeper = Arc::new(keep_time(&config, &store).await?);
         let (clock, ids) = (timekeeper.clock.clone(), timekeeper.ids(config.seed));
         let registry = config.profile.registry(store, &config, clock, ids);
+        handover::check(&registry, &config).await?;
         let mut background = JoinSet::new();
         let manifests = std::mem::take(&mut config.manifests);
         let fill = async {
@@ -84,6 +86,7 @@ impl Server {
         };
         let (_, security) =
             tokio::try_join!(fill, Security::new(&config, address, &mut background))?;
+        registry.set_authority(security.auth.clone());
         let url =
             format!("{}://{address}", if security.acceptor.is_some() { "https" } else { "http" });
         let kubeconfig =

@@ -1,12 +1,16 @@
 //! A profile: which kinds are served, which plugins and controllers run, and what exists at the start.
 
+use std::collections::HashSet;
+use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use apimachinery::ApiError;
-use futures_util::future::{try_join, try_join_all};
+use clap::ValueEnum;
+use futures_util::future::{try_join, try_join_all, try_join3};
 
 use super::Config;
+use super::security::certificates_in;
 use crate::admission::{
     self, BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle, ServiceAccount,
 };
@@ -20,12 +24,12 @@ use crate::controllers::{
 };
 use crate::kinds::core::{component_status, service};
 use crate::kinds::custom::CustomResources;
-use crate::kinds::{self, namespace};
+use crate::kinds::{self, initial, namespace};
 use crate::registry::{self, Kind, Plugin, Registry, Store};
 use crate::runtime::{Clock, Ids};
 
 /// What sort of server to be.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Profile {
     /// The autoscaling API, the node pools and a few core kinds, with the operator.
@@ -35,6 +39,12 @@ pub enum Profile {
     Kubernetes,
     /// Both of those and Machines, in a simulated cluster that schedules and autoscales.
     Cluster,
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
 }
 
 impl Profile {
@@ -58,6 +68,19 @@ impl Profile {
             Self::Kubernetes => Vec::new(),
             Self::Cluster => bundled::AUTOSCALING.iter().chain(&*bundled::CLUSTER).collect(),
         }
+    }
+
+    /// The group and the name of each kind that it has from the start.
+    pub(super) fn group_kinds(self, config: &Config) -> HashSet<(String, String)> {
+        let built_in = self
+            .kinds(config)
+            .into_iter()
+            .map(|it| (it.resource.group.clone(), it.resource.kind.clone()));
+        built_in.chain(self.definitions().into_iter().map(Bundled::group_kind)).collect()
+    }
+
+    pub(super) fn collects_garbage(self, config: &Config) -> bool {
+        self.has_autoscaling() || config.garbage_collection
     }
 
     /// How its cluster is simulated, if it is.
@@ -91,7 +114,9 @@ impl Profile {
                 Box::new(admission::DefaultStorageClass),
                 Box::new(admission::StorageObjectInUseProtection),
                 Box::new(admission::PersistentVolumeClaimResize),
+                Box::new(admission::CertificateSubjectRestriction),
                 Box::new(admission::DefaultIngressClass),
+                Box::new(admission::DeviceAdminAccess),
             ]);
         }
         if let Some(simulation) = self.simulation(config) {
@@ -130,7 +155,7 @@ impl Profile {
         controllers.add(Definitions::default);
         // A host cluster collects garbage, empties namespaces and keeps Events in our stead.
         if config.cluster.is_none() {
-            if self.has_autoscaling() || config.garbage_collection {
+            if self.collects_garbage(config) {
                 controllers.add(GarbageCollector::default);
                 controllers.add(NamespaceDeletion::default);
             }
@@ -163,7 +188,11 @@ impl Profile {
         }
         let service = service::initial::publish(registry, &config.service_ranges, address);
         let components = registry.reseed(component_status::initial(self == Self::Cluster));
-        try_join(service, components).await.map(drop)
+        // A file that can't be read stops the start where authentication is set up.
+        let client_ca = config.client_ca_file.as_deref().and_then(certificates_in);
+        try_join3(service, components, initial::install(registry, client_ca.as_deref()))
+            .await
+            .map(drop)
     }
 
     /// Adds what is missing of what exists at the start. Replicas may do so at the same time.

@@ -127,7 +127,7 @@ async fn generate(
 }
 
 /// The certificates in a PEM file, without the key that it may also hold.
-fn certificates_in(path: &std::path::Path) -> Option<String> {
+pub fn certificates_in(path: &std::path::Path) -> Option<String> {
     let text = std::fs::read_to_string(path).ok()?;
     let certificates = pem::blocks(&text).filter(|block| block.label == "CERTIFICATE");
     Some(certificates.flat_map(|block| [block.text, "\n"]).collect())

@@ -14,6 +14,14 @@ def test_oc(kubeconfig):
     assert oc("get ma --no-headers").split()[:5] == ["a", "MachineSet", "a", "1", "9"]
 
 
+def test_oc_inspects_a_namespace(server, tmp_path):
+    oc = Tool("oc", server.kubeconfig)
+    oc("create configmap a")
+    oc("adm inspect namespace/default --dest-dir", tmp_path / "found")
+    assert "name: a\n" in (tmp_path / "found/namespaces/default/core/configmaps.yaml").read_text()
+    assert "doesn't have a resource type" in oc.fails("get pods")
+
+
 def test_helm(kubeconfig, kubectl, namespace):
     helm, chart = Tool("helm", kubeconfig), ROOT / "examples/chart"
     there = f"--namespace={namespace}-release"

@@ -14,6 +14,7 @@ mod imports;
 mod limits;
 mod operator;
 mod process;
+mod profiles;
 mod security;
 mod support;
 mod transcripts;

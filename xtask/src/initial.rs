@@ -29,7 +29,12 @@ pub fn render(reference: &Reference) -> Result<String> {
             let name = Vec::from_iter(names.into_iter().flatten()).join("/");
             generalize(object);
             object.sort_all_objects();
-            let fields = &object.to_string()[1..];
+            let metadata = object.as_object_mut().and_then(|fields| fields.remove("metadata"));
+            let fields = format!(
+                r#""metadata":{},{}"#,
+                metadata.unwrap_or_default(),
+                &object.to_string()[1..]
+            );
             lines += &format!(
                 "{group}/{plural}/{name}\t{{\"kind\":\"{kind}\",\"apiVersion\":\"{group}/v1\",{fields}\n"
             );

@@ -41,7 +41,7 @@ fn check_signature(request: &X509CertificationRequest) -> Result<(), &'static st
     };
     let (key, signature) =
         (&info.subject_pki.subject_public_key.data, &request.signature_value.data);
-    let verifiers = rustls::crypto::ring::default_provider().signature_verification_algorithms.all;
+    let verifiers = crate::tls::provider().signature_verification_algorithms.all;
     let holds = !algorithms.contains(&request.signature_algorithm.algorithm)
         || verifiers
             .iter()

@@ -4,26 +4,29 @@ use apimachinery::Object;
 use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::{self, dns1123_subdomain};
+use openapi::view::coordination_v1::{Lease, LeaseMut};
+use openapi::view::prelude::*;
 use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
-    Resource::built_in("coordination.k8s.io/v1", "leases", Lease).into()
+    Resource::built_in("coordination.k8s.io/v1", "leases", Leases).into()
 }
 
-struct Lease;
+struct Leases;
 
-impl Strategy for Lease {
+impl Strategy for Leases {
     fn allows_create_on_update(&self) -> bool {
         true
     }
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
         // Coordinated leader election is off by default in 1.34.
-        object.unset(&["spec", "strategy"]);
-        object.unset(&["spec", "preferredHolder"]);
+        let mut lease = LeaseMut::of(object);
+        lease.spec().strategy().clear();
+        lease.spec().preferred_holder().clear();
     }
 
     fn prepare_for_update(&self, request: &Request, new: &mut Value, _: &Value) {
@@ -49,19 +52,15 @@ impl Strategy for Lease {
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         vec![
             object.name().into(),
-            object.text(&["spec", "holderIdentity"]).into(),
+            Lease::of(object).spec().holder_identity().or_zero().value().into(),
             age_cell(object, now),
         ]
     }
 }
 
 fn spec_errors(lease: &Value) -> impl Iterator<Item = FieldError> {
-    let minimums = [
-        ("leaseDurationSeconds", 1, "must be greater than 0"),
-        ("leaseTransitions", 0, "must be greater than or equal to 0"),
-    ];
-    minimums.into_iter().filter_map(|(field, minimum, detail)| {
-        let number = lease["spec"][field].as_i64().filter(|&number| number < minimum)?;
-        Some(FieldError::invalid(format!("spec.{field}"), number, detail))
-    })
+    let spec = Lease::of(lease).spec();
+    let duration = spec.lease_duration_seconds().get().filter(|seconds| *seconds <= 0);
+    let duration = duration.map(|seconds| seconds.invalid("must be greater than 0"));
+    duration.into_iter().chain(spec.lease_transitions().or_zero().non_negative())
 }

@@ -4,8 +4,8 @@ use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::{dns1123_label, qualified_name};
 use apimachinery::{ApiError, Object, Subresource};
-use openapi::view::core_v1;
-use openapi::view::prelude::{Struct, Text, View};
+use openapi::view::core_v1::{Namespace, NamespaceMut};
+use openapi::view::prelude::*;
 use serde_json::{Value, json};
 
 use crate::catalog::{Column, Request, Resource, Strategy, Target, age_cell};
@@ -16,14 +16,11 @@ use crate::registry::{Kind, Registry};
 pub const PREFIX: &str = "core/namespaces/";
 /// The entry of `spec.finalizers` that stands for the namespace's content.
 pub const CONTENT_FINALIZER: &str = "kubernetes";
-pub const FINALIZERS: &[&str] = &["spec", "finalizers"];
 /// The namespaces that exist from the start.
 pub const INITIAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-const PHASE: &[&str] = &["status", "phase"];
-
 pub fn kind() -> Kind {
-    Resource::built_in("v1", "namespaces", Namespace).into()
+    Resource::built_in("v1", "namespaces", Namespaces).into()
 }
 
 /// Creates a namespace unless it exists, or is the host cluster's to create.
@@ -40,40 +37,37 @@ pub async fn ensure(registry: &Registry, name: &str) -> Result<(), ApiError> {
     }
 }
 
-struct Namespace;
+struct Namespaces;
 
-impl Strategy for Namespace {
+impl Strategy for Namespaces {
     fn allows_unconditional_update(&self) -> bool {
         true
     }
 
     fn apply_defaults(&self, object: &mut Value) {
-        if !object.name().is_empty() {
-            let name = object.name().to_owned();
-            object.set(&["metadata", "labels", "kubernetes.io/metadata.name"], name);
+        let name = object.name().to_owned();
+        let mut namespace = NamespaceMut::of(object);
+        if !name.is_empty() {
+            namespace.metadata().labels().insert("kubernetes.io/metadata.name", name);
         }
-        if object.text(PHASE).is_empty() {
-            object.set(PHASE, "Active");
-        }
+        namespace.status().phase().set_default("Active");
     }
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
-        object.unset(&["status"]);
+        NamespaceMut::of(object).status().clear();
         // A generated name is known only now.
         self.apply_defaults(object);
-        let mut finalizers = object.list(FINALIZERS).to_vec();
-        if !finalizers.iter().any(|each| each == CONTENT_FINALIZER) {
-            finalizers.push(CONTENT_FINALIZER.into());
+        if !Namespace::of(object).spec().finalizers().contains(CONTENT_FINALIZER) {
+            NamespaceMut::of(object).spec().finalizers().push(CONTENT_FINALIZER);
         }
-        object.set(FINALIZERS, finalizers);
     }
 
     fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
         if request.subresource() != Some(Subresource::Finalize) {
-            new.copy_from(old, &["spec"]);
+            NamespaceMut::of(new).spec().set(Namespace::of(old).spec());
         }
         if request.subresource() != Some(Subresource::Status) {
-            new.copy_from(old, &["status"]);
+            NamespaceMut::of(new).status().set(Namespace::of(old).status());
         }
     }
 
@@ -83,7 +77,7 @@ impl Strategy for Namespace {
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = metadata::errors(object, false, dns1123_label);
-        let finalizers = core_v1::Namespace::of(object).spec().finalizers();
+        let finalizers = Namespace::of(object).spec().finalizers();
         errors.extend(
             finalizers.iter().flat_map(|name| finalizer_errors(name.at(finalizers.trail()))),
         );
@@ -95,20 +89,19 @@ impl Strategy for Namespace {
         match request.subresource() {
             None => errors.splice(0..0, self.validate(new)).for_each(drop),
             Some(Subresource::Status) => errors.extend(phase_error(new)),
-            Some(_) => errors.extend(
-                core_v1::Namespace::of(new).spec().finalizers().iter().flat_map(finalizer_errors),
-            ),
+            Some(_) => errors
+                .extend(Namespace::of(new).spec().finalizers().iter().flat_map(finalizer_errors)),
         }
         errors
     }
 
     fn begin_deletion(&self, _: &Request, object: &mut Value) -> bool {
-        object.set(PHASE, "Terminating");
+        NamespaceMut::of(object).status().phase().set("Terminating");
         true
     }
 
     fn holds_deletion(&self, object: &Value) -> bool {
-        !object.list(FINALIZERS).is_empty()
+        !Namespace::of(object).spec().finalizers().is_empty()
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), String> {
@@ -120,7 +113,8 @@ impl Strategy for Namespace {
     }
 
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
-        vec![object.name().into(), object.text(PHASE).into(), age_cell(object, now)]
+        let phase = Namespace::of(object).status().phase();
+        vec![object.name().into(), phase.value().into(), age_cell(object, now)]
     }
 }
 
@@ -131,7 +125,7 @@ fn finalizer_errors(name: Text<'_>) -> impl Iterator<Item = FieldError> + use<> 
 fn phase_error(namespace: &Value) -> Option<FieldError> {
     let (allowed, when) =
         if namespace.is_deleting() { ("Terminating", "not empty") } else { ("Active", "empty") };
-    let phase = namespace.text(PHASE);
+    let phase = Namespace::of(namespace).status().phase();
     let detail = format!("may only be '{allowed}' if `deletionTimestamp` is {when}");
-    (phase != allowed).then(|| FieldError::invalid("status.Phase", phase, detail))
+    (phase != allowed).then(|| phase.at("status.Phase").invalid(detail))
 }

@@ -5,64 +5,68 @@ use apimachinery::field::FieldError;
 use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
 use apimachinery::{Object, pem};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use openapi::view::core_v1::{Secret, SecretMut};
+use openapi::view::prelude::*;
 use serde_json::Value;
 
-use super::payload::{self, entries};
+use super::payload;
 use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::kinds::common::{metadata, supports_label};
 use crate::registry::Kind;
 
 pub fn kind() -> Kind {
-    Resource::built_in("v1", "secrets", Secret).into()
+    Resource::built_in("v1", "secrets", Secrets).into()
 }
 
-struct Secret;
+struct Secrets;
 
-impl Strategy for Secret {
+impl Strategy for Secrets {
     fn allows_unconditional_update(&self) -> bool {
         true
     }
 
     fn apply_defaults(&self, object: &mut Value) {
-        if object.text(&["type"]).is_empty() {
-            object.set(&["type"], "Opaque");
+        let mut secret = SecretMut::of(object);
+        secret.r#type().set_default("Opaque");
+        let texts = secret
+            .view()
+            .string_data()
+            .iter()
+            .map(|(key, text)| (key.to_owned(), text.to_string()));
+        for (key, text) in Vec::from_iter(texts) {
+            secret.data().insert(&key, text.as_bytes());
         }
-        if let Some(Value::Object(texts)) = object.unset(&["stringData"]) {
-            for (key, text) in texts {
-                let encoded = BASE64_STANDARD.encode(text.as_str().unwrap_or_default());
-                object.set(&["data", &key], encoded);
-            }
-        }
+        secret.string_data().clear();
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
         let mut errors = metadata::errors(object, true, dns1123_subdomain);
-        let mut bytes = 0;
-        for (key, base64) in entries(object, "data") {
-            errors.extend(payload::key_errors("data", key));
-            bytes += payload::decoded_len(base64);
-        }
-        errors.extend(payload::size_error("data", bytes));
-        errors.extend(errors_of_type(object));
+        let secret = Secret::of(object);
+        errors.extend(payload::key_errors(secret.data()));
+        errors.extend(payload::size_error("data", payload::size(secret.data())));
+        errors.extend(errors_of_type(secret));
         errors
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = metadata::update_errors(new, old);
-        if new["type"] != old["type"] {
-            errors.push(FieldError::invalid("type", new["type"].clone(), "field is immutable"));
+        let [after, before] = [new, old].map(Secret::of);
+        errors.extend(after.r#type().immutable(before.r#type()));
+        if before.immutable().or_zero().value() {
+            errors.extend(payload::frozen(after.immutable(), before.immutable()));
+            errors.extend(payload::frozen(after.data(), before.data()));
         }
-        errors.extend(payload::immutability_errors(new, old, &["data"]));
         errors.extend(self.validate(new));
         errors
     }
 
     fn warnings(&self, new: &Value, _: Option<&Value>) -> Vec<String> {
-        if new["type"] != "kubernetes.io/tls" {
+        let secret = Secret::of(new);
+        if secret.r#type() != "kubernetes.io/tls" {
             return Vec::new();
         }
-        let [certificates, keys] = ["tls.crt", "tls.key"].map(|key| pem_types(&decoded(new, key)));
+        let [certificates, keys] = ["tls.crt", "tls.key"]
+            .map(|key| pem_types(&secret.data().entry(key).or_zero().value()));
         let fault = certificate_fault(&certificates).or_else(|| key_fault(&keys));
         fault.map(|fault| format!("tls: {fault}")).into_iter().collect()
     }
@@ -77,13 +81,9 @@ impl Strategy for Secret {
     }
 
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
-        let keys = entries(object, "data").count();
-        vec![object.name().into(), object["type"].clone(), keys.into(), age_cell(object, now)]
+        let (r#type, keys) = (Secret::of(object).r#type(), Secret::of(object).data().len());
+        vec![object.name().into(), r#type.value().into(), keys.into(), age_cell(object, now)]
     }
-}
-
-fn decoded(secret: &Value, key: &str) -> Vec<u8> {
-    BASE64_STANDARD.decode(secret.text(&["data", key])).unwrap_or_default()
 }
 
 /// The types of the well-formed blocks in a PEM file.
@@ -123,37 +123,37 @@ fn skipped(types: &[String]) -> String {
 }
 
 /// The well-known types each need certain keys.
-fn errors_of_type(secret: &Value) -> Vec<FieldError> {
-    const ACCOUNT: &str = "kubernetes.io/service-account.name";
-    let lacks = |key: &&str| secret["data"].get(*key).is_none();
-    let required = |key: &str| FieldError::required(format!("data[{key}]"), "");
-    match secret.text(&["type"]).strip_prefix("kubernetes.io/").unwrap_or_default() {
-        "service-account-token" if secret.annotation(ACCOUNT).is_none_or(str::is_empty) => {
-            vec![FieldError::required(format!("metadata.annotations[{ACCOUNT}]"), "")]
+fn errors_of_type(secret: Secret) -> Vec<FieldError> {
+    let data = secret.data();
+    let missing = |key| (!data.contains_key(key)).then(|| data.entry(key).required(""));
+    let docker_errors =
+        |key| Vec::from_iter(missing(key).or_else(|| docker_error(data.entry(key).or_zero())));
+    match secret.r#type().strip_prefix("kubernetes.io/").unwrap_or_default() {
+        "service-account-token" => {
+            let account =
+                secret.metadata().annotations().entry("kubernetes.io/service-account.name");
+            Vec::from_iter(account.or_zero().non_empty())
         }
-        name @ ("dockercfg" | "dockerconfigjson") => {
-            let key = format!(".{name}");
-            if lacks(&key.as_str()) {
-                return vec![required(&key)];
-            }
-            let fault = match json::decode(&decoded(secret, &key)) {
-                Ok(config) if config.value.is_object() || config.value.is_null() => {
-                    return Vec::new();
-                }
-                Ok(config) => {
-                    apimachinery::codec::type_mismatch(&config.value, apimachinery::go::MAP_TYPE)
-                }
-                Err(error) => error.to_string(),
-            };
-            vec![FieldError::invalid(format!("data[{key}]"), "<secret contents redacted>", fault)]
+        "dockercfg" => docker_errors(".dockercfg"),
+        "dockerconfigjson" => docker_errors(".dockerconfigjson"),
+        // Either will do.
+        "basic-auth" => {
+            Option::from_iter(["username", "password"].map(missing)).unwrap_or_default()
         }
-        "basic-auth" if ["username", "password"].iter().all(lacks) => {
-            vec![required("username"), required("password")]
+        "ssh-auth" => {
+            let key = data.entry("ssh-privatekey").or_zero();
+            Vec::from_iter(key.is_unset().then(|| key.required("")))
         }
-        "ssh-auth" if secret.text(&["data", "ssh-privatekey"]).is_empty() => {
-            vec![required("ssh-privatekey")]
-        }
-        "tls" => ["tls.crt", "tls.key"].into_iter().filter(lacks).map(required).collect(),
+        "tls" => ["tls.crt", "tls.key"].into_iter().filter_map(missing).collect(),
         _ => Vec::new(),
     }
+}
+
+fn docker_error(config: Bytes) -> Option<FieldError> {
+    let fault = match json::decode(&config.value()) {
+        Ok(parsed) if parsed.value.is_object() || parsed.value.is_null() => return None,
+        Ok(parsed) => apimachinery::codec::type_mismatch(&parsed.value, apimachinery::go::MAP_TYPE),
+        Err(error) => error.to_string(),
+    };
+    Some(FieldError::invalid(config.trail(), "<secret contents redacted>", fault))
 }

@@ -52,7 +52,9 @@ impl Strategy for Bindings {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        let mut errors = [self.validate(new), metadata::update_errors(new, old)].concat();
+        // Upstream reports each fault twice.
+        let errors = self.validate(new);
+        let mut errors = [errors.clone(), errors, metadata::update_errors(new, old)].concat();
         let [new, old] = [new, old].map(|each| RoleBinding::of(each).role_ref());
         errors.extend((!new.same_as(old)).then(|| new.invalid("cannot change roleRef")));
         errors

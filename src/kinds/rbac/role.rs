@@ -32,7 +32,9 @@ impl Strategy for Roles {
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        [self.validate(new), metadata::update_errors(new, old)].concat()
+        // Upstream reports each fault twice.
+        let errors = self.validate(new);
+        [errors.clone(), errors, metadata::update_errors(new, old)].concat()
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -52,6 +52,9 @@ impl Strategy for Claims {
 
     fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = metadata::update_errors(new, old);
+        if request.subresource().is_none() {
+            errors.extend(self.validate(new));
+        }
         let [new, old] = [new, old].map(ResourceClaim::of);
         if request.subresource().is_some() {
             errors.extend(allocation::errors(new, old.status()));

@@ -30,25 +30,16 @@ impl Strategy for DeviceClasses {
     }
 
     fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
-        DeviceClassMut::of(new).spec().extended_resource_name().clear();
         status::prepare_for_update(request, new, old);
+        DeviceClassMut::of(new).spec().extended_resource_name().clear();
     }
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
-        let spec = DeviceClass::of(object).spec();
-        let config = rules::list_errors(spec.config(), rules::MAX_ITEMS, |each| {
-            rules::opaque_errors(each.opaque())
-        });
-        [
-            metadata::errors(object, false, dns1123_subdomain),
-            rules::selector_errors(spec.selectors()),
-            config,
-        ]
-        .concat()
+        [metadata::errors(object, false, dns1123_subdomain), spec_errors(object)].concat()
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
-        [metadata::update_errors(new, old), self.validate(new)].concat()
+        [self.validate(new), metadata::update_errors(new, old), spec_errors(new)].concat()
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -58,4 +49,12 @@ impl Strategy for DeviceClasses {
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
         vec![object.name().into(), age_cell(object, now)]
     }
+}
+
+fn spec_errors(class: &Value) -> Vec<FieldError> {
+    let spec = DeviceClass::of(class).spec();
+    let config = rules::list_errors(spec.config(), rules::MAX_ITEMS, |each| {
+        rules::opaque_errors(each.opaque())
+    });
+    [rules::selector_errors(spec.selectors()), config].concat()
 }

@@ -45,6 +45,7 @@ impl Strategy for Templates {
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let mut errors = metadata::update_errors(new, old);
+        errors.extend(self.validate(new));
         let [new, old] = [new, old].map(|each| ResourceClaimTemplate::of(each).spec());
         errors.extend(new.immutable(old));
         errors.extend(spec_errors(new));

@@ -1,10 +1,12 @@
 //! What somebody may do. Where these are served, every user may do everything.
 
 use apimachinery::field::FieldError;
+use apimachinery::selector::{FieldSelector, LabelSelector};
 use apimachinery::validation::{label_value, qualified_name};
 use apimachinery::{ApiError, GroupName};
 use openapi::view::authorization_v1::{
-    LabelSelectorAttributes, SelfSubjectRulesReviewMut, SubjectAccessReview, SubjectAccessReviewMut,
+    LabelSelectorAttributes, ResourceAttributes, SelfSubjectRulesReviewMut, SubjectAccessReview,
+    SubjectAccessReviewMut,
 };
 use openapi::view::prelude::*;
 use serde_json::{Value, json};
@@ -59,8 +61,29 @@ pub fn review_subject(_: &Registry, _: &Request, review: &mut Value) -> Result<(
 
 fn answer(review: &mut Value, errors: &[FieldError]) -> Result<(), ApiError> {
     ApiError::check(GroupName { group: "authorization.k8s.io", name: "" }, "", errors)?;
-    SubjectAccessReviewMut::of(review).status().set(json!({"allowed": true}));
+    let ignored =
+        ignored_selectors(SubjectAccessReview::of(review).spec().resource_attributes().or_zero());
+    SubjectAccessReviewMut::of(review)
+        .status()
+        .set(json!({"allowed": true, "evaluationError": ignored}));
     Ok(())
+}
+
+/// Names the selectors that are valid in a review, and that a list would refuse.
+fn ignored_selectors(attributes: ResourceAttributes) -> String {
+    let (fields, labels) =
+        (attributes.field_selector().or_zero(), attributes.label_selector().or_zero());
+    let are_fields_good = FieldSelector::parse(&fields.raw_selector()).is_ok()
+        && fields
+            .requirements()
+            .iter()
+            .all(|it| matches!(it.operator().value(), "In" | "NotIn") && it.values().len() == 1);
+    let are_labels_good = LabelSelector::parse(&labels.raw_selector()).is_ok()
+        && labels.requirements().iter().all(|it| selector::requirement_errors(it).is_empty());
+    let bad = [(are_fields_good, fields.trail()), (are_labels_good, labels.trail())]
+        .into_iter()
+        .filter(|(is_good, _)| !is_good);
+    Vec::from_iter(bad.map(|(_, path)| format!("{path} ignored due to parse error"))).join("; ")
 }
 
 fn errors(review: SubjectAccessReview) -> Vec<FieldError> {

@@ -111,6 +111,9 @@ class Trial:
             response = connection.getresponse()
             body = json.loads(ALLOCATED.sub("0", response.read().decode(errors="replace")))
             settle_causes(body)
+            if body.get("kind") == "CertificateSigningRequest":
+                # It names the caller, who has a uid only in the real server's token file.
+                body["spec"].pop("uid", None)
             warnings = sorted(response.headers.get_all("Warning", []))
             answer = {"status": response.status, "body": body, "warnings": warnings}
             answers.append(Masks(self.namespace).apply(answer))

@@ -5,13 +5,15 @@ mod validation;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use apimachinery::Object;
 use apimachinery::field::FieldError;
 use apimachinery::time::Time;
-use apimachinery::{Object, time};
+use openapi::view::core_v1::Event;
+use openapi::view::prelude::*;
 use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy, Version, value_at_label};
-use crate::kinds::common::supports_label;
+use crate::kinds::common::{cells, supports_label};
 use crate::registry::Kind;
 
 const NEWER_API: &str = "events.k8s.io/v1";
@@ -36,21 +38,21 @@ pub fn core_kind() -> Kind {
 
 pub fn events_kind() -> Kind {
     let Resource { storage, .. } = core_resource();
-    let newer = Resource::built_in(NEWER_API, "events", Event::Newer);
+    let newer = Resource::built_in(NEWER_API, "events", Events::Newer);
     Resource { storage, conversion: Arc::new(convert), ..newer }.into()
 }
 
 fn core_resource() -> Resource {
-    Resource::built_in("v1", "events", Event::Core)
+    Resource::built_in("v1", "events", Events::Core)
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Event {
+enum Events {
     Core,
     Newer,
 }
 
-impl Event {
+impl Events {
     fn as_core(self, object: &Value) -> Cow<'_, Value> {
         let mut object = Cow::Borrowed(object);
         if self == Self::Newer {
@@ -75,7 +77,7 @@ fn convert(event: &mut Value, to: Version) {
     let _ = openapi::builtin::find(api_version, "Event").map(|r#type| r#type.normalize(event));
 }
 
-impl Strategy for Event {
+impl Strategy for Events {
     fn allows_create_on_update(&self) -> bool {
         true
     }
@@ -90,18 +92,21 @@ impl Strategy for Event {
 
     fn validate(&self, object: &Value) -> Vec<FieldError> {
         let event = self.as_core(object);
-        let mut errors = validation::in_both_apis(&event);
+        let mut errors = validation::in_both_apis(Event::of(&event));
         if *self == Self::Newer {
-            errors.extend(validation::strict_create(&event));
+            errors.extend(validation::strict_create(Event::of(&event)));
         }
         errors
     }
 
     fn validate_update(&self, _: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         let event = self.as_core(new);
-        let mut errors = validation::in_both_apis(&event);
+        let mut errors = validation::in_both_apis(Event::of(&event));
         if *self == Self::Newer {
-            errors.extend(validation::strict_update(&event, &self.as_core(old)));
+            errors.extend(validation::strict_update(
+                Event::of(&event),
+                Event::of(&self.as_core(old)),
+            ));
         }
         errors
     }
@@ -119,7 +124,7 @@ impl Strategy for Event {
 
     fn field_value(&self, object: &Value, label: &str) -> String {
         match label {
-            "source" => component(object).into(),
+            "source" => component(Event::of(object)).into(),
             _ => value_at_label(object, label),
         }
     }
@@ -140,42 +145,48 @@ impl Strategy for Event {
     }
 
     fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
-        let event = &*self.as_core(object);
-        let first = either(event.text(&["firstTimestamp"]), event.text(&["eventTime"]));
-        let (last, count) = match event.get("series") {
-            Some(series) => {
-                (series.text(&["lastObservedTime"]), series["count"].as_i64().unwrap_or(0))
-            }
+        let core = self.as_core(object);
+        let event = Event::of(&core);
+        let first = if event.first_timestamp().is_unset() {
+            event.event_time()
+        } else {
+            event.first_timestamp()
+        };
+        let (last, count) = match event.series().get() {
+            Some(series) => (series.last_observed_time(), series.count().value()),
             None => (
-                either(event.text(&["lastTimestamp"]), first),
-                event["count"].as_i64().unwrap_or(1),
+                if event.last_timestamp().is_unset() { first } else { event.last_timestamp() },
+                if event.count() == 0 { 1 } else { event.count().value() },
             ),
         };
-        let about = &event["involvedObject"];
-        let instance = either(event.text(&["source", "host"]), event.text(&["reportingInstance"]));
+        let about = event.involved_object();
         vec![
-            time::age(last, now).into(),
-            event.text(&["type"]).into(),
-            event.text(&["reason"]).into(),
-            joined(&about.kind().to_lowercase(), "/", about.text(&["name"])),
-            about.text(&["fieldPath"]).into(),
-            joined(component(event), ", ", instance),
-            event.text(&["message"]).trim().into(),
-            time::age(first, now).into(),
+            cells::since(last, now).into(),
+            event.r#type().value().into(),
+            event.reason().value().into(),
+            joined(&about.kind().to_lowercase(), "/", &about.name()),
+            about.field_path().value().into(),
+            joined(
+                component(event),
+                ", ",
+                either(event.source().host(), event.reporting_instance()),
+            ),
+            event.message().trim().into(),
+            cells::since(first, now).into(),
             count.into(),
-            event.name().into(),
+            object.name().into(),
         ]
     }
 }
 
-fn either<'a>(preferred: &'a str, fallback: &'a str) -> &'a str {
-    if preferred.is_empty() { fallback } else { preferred }
+fn either<'a>(preferred: Text<'a>, fallback: Text<'a>) -> &'a str {
+    if preferred.is_empty() { fallback.value() } else { preferred.value() }
 }
 
 fn joined(head: &str, separator: &str, tail: &str) -> Value {
     if tail.is_empty() { head.into() } else { format!("{head}{separator}{tail}").into() }
 }
 
-fn component(event: &Value) -> &str {
-    either(event.text(&["source", "component"]), event.text(&["reportingComponent"]))
+fn component(event: Event<'_>) -> &str {
+    either(event.source().component(), event.reporting_component())
 }

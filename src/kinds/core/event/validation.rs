@@ -1,136 +1,92 @@
 //! The rules for Events. Both APIs name fields as `v1` does, so these take that form.
 
-use apimachinery::Object;
 use apimachinery::field::FieldError;
 use apimachinery::validation::{dns1123_label, dns1123_subdomain, qualified_name};
-use serde_json::Value;
+use openapi::view::core_v1::{Event, EventSeries};
+use openapi::view::prelude::*;
 
 use crate::kinds::common::metadata;
 
-pub fn in_both_apis(event: &Value) -> Vec<FieldError> {
-    let mut errors = Vec::new();
-    let (namespace, involved) = (event.namespace(), event.text(&["involvedObject", "namespace"]));
-    let is_old_style = event["eventTime"].is_null();
-    let fits = match involved {
+/// Upstream shows no value in some of its faults.
+fn invalid(path: Trail, detail: impl Into<String>) -> FieldError {
+    FieldError::invalid(path, "", detail)
+}
+
+pub fn in_both_apis(event: Event) -> Vec<FieldError> {
+    let (namespace, involved) = (event.metadata().namespace(), event.involved_object().namespace());
+    let is_old_style = event.event_time().is_unset();
+    let fits = match involved.value() {
         "" => namespace == "default" || (!is_old_style && namespace == "kube-system"),
         _ => !is_old_style || involved == namespace,
     };
-    if !fits {
-        let detail = "does not match event.namespace";
-        errors.push(FieldError::invalid("involvedObject.namespace", involved, detail));
-    }
+    let mut errors =
+        Vec::from_iter((!fits).then(|| involved.invalid("does not match event.namespace")));
     if !is_old_style {
         errors.extend(new_style_errors(event));
     }
-    let faults = dns1123_label(namespace).into_iter();
-    errors.extend(faults.map(|fault| FieldError::invalid("namespace", namespace, fault)));
+    errors.extend(namespace.at("namespace").check(dns1123_label));
     errors
 }
 
-fn new_style_errors(event: &Value) -> Vec<FieldError> {
-    let mut errors = Vec::new();
-    let component = event.text(&["reportingComponent"]);
-    if component.is_empty() {
-        errors.push(FieldError::required("reportingComponent", ""));
+fn new_style_errors(event: Event) -> Vec<FieldError> {
+    let too_long = |text: Text, max: usize| {
+        (text.len() > max)
+            .then(|| invalid(text.trail(), format!("can have at most {max} characters")))
+    };
+    let mut errors = Vec::from_iter(event.reporting_component().non_empty());
+    errors.extend(event.reporting_component().check(qualified_name));
+    for text in [event.reporting_instance(), event.action(), event.reason()] {
+        errors.extend(text.non_empty().or_else(|| too_long(text, 128)));
     }
-    let faults = qualified_name(component).into_iter();
-    errors.extend(faults.map(|fault| FieldError::invalid("reportingComponent", component, fault)));
-    for (field, limit) in
-        [("reportingInstance", 128), ("action", 128), ("reason", 128), ("message", 1024)]
-    {
-        let text = event.text(&[field]);
-        if text.is_empty() && field != "message" {
-            errors.push(FieldError::required(field, ""));
-        } else if text.len() > limit {
-            errors.push(FieldError::invalid(
-                field,
-                "",
-                format!("can have at most {limit} characters"),
-            ));
-        }
-    }
+    errors.extend(too_long(event.message(), 1024));
     errors
 }
 
 /// What `events.k8s.io/v1` also asks of a new Event.
-pub fn strict_create(event: &Value) -> Vec<FieldError> {
-    let mut errors = metadata::errors(event, true, dns1123_subdomain);
-    errors.extend(series_errors(&event["series"]));
-    if event["eventTime"].is_null() {
-        errors.push(FieldError::required("eventTime", ""));
+pub fn strict_create(event: Event) -> Vec<FieldError> {
+    let mut errors = metadata::errors(event.json(), true, dns1123_subdomain);
+    errors.extend(event.series().into_iter().flat_map(series_errors));
+    errors.extend(event.event_time().is_unset().then(|| event.event_time().required("")));
+    let r#type = event.r#type();
+    if !matches!(r#type.value(), "Normal" | "Warning") {
+        errors.push(invalid(r#type.trail(), format!("has invalid value: {type}")));
     }
-    let r#type = event.text(&["type"]);
-    if !matches!(r#type, "Normal" | "Warning") {
-        errors.push(FieldError::invalid("type", "", format!("has invalid value: {type}")));
-    }
-    for field in ["firstTimestamp", "lastTimestamp", "count", "source"] {
-        let value = &event[field];
-        if !value.is_null() && value.as_object().is_none_or(|fields| !fields.is_empty()) {
-            errors.push(FieldError::invalid(field, "", "needs to be unset"));
-        }
-    }
+    let is_deprecated =
+        |name| matches!(name, "firstTimestamp" | "lastTimestamp" | "count" | "source");
+    let deprecated = event.set_fields().filter(|(name, _)| is_deprecated(*name));
+    errors.extend(deprecated.map(|(_, path)| invalid(path, "needs to be unset")));
     errors
 }
 
 /// Through `events.k8s.io/v1`, only the metadata and the series can change.
-pub fn strict_update(new: &Value, old: &Value) -> Vec<FieldError> {
-    let mut errors = metadata::update_errors(new, old);
-    if new["series"] != old["series"] {
-        errors.extend(series_errors(&new["series"]));
+pub fn strict_update(new: Event, old: Event) -> Vec<FieldError> {
+    let mut errors = metadata::update_errors(new.json(), old.json());
+    if !new.series().same_as(old.series()) {
+        errors.extend(new.series().into_iter().flat_map(series_errors));
     }
-    let immutable = [
-        "involvedObject",
-        "reason",
-        "message",
-        "source",
-        "firstTimestamp",
-        "lastTimestamp",
-        "count",
-        "reason",
-        "type",
-        "eventTime",
-        "action",
-        "related",
-        "reportingComponent",
-        "reportingInstance",
+    let changes = [
+        new.involved_object().immutable(old.involved_object()),
+        new.reason().immutable(old.reason()),
+        new.message().immutable(old.message()),
+        new.source().immutable(old.source()),
+        new.first_timestamp().immutable(old.first_timestamp()),
+        new.last_timestamp().immutable(old.last_timestamp()),
+        new.count().immutable(old.count()),
+        // Upstream checks it twice.
+        new.reason().immutable(old.reason()),
+        new.r#type().immutable(old.r#type()),
+        new.event_time().immutable(old.event_time()),
+        new.action().immutable(old.action()),
+        new.related().immutable(old.related()),
+        new.reporting_component().at("reportingController").immutable(old.reporting_component()),
+        new.reporting_instance().immutable(old.reporting_instance()),
     ];
-    for field in immutable.into_iter().filter(|field| new[*field] != old[*field]) {
-        let path = if field == "reportingComponent" { "reportingController" } else { field };
-        let error = FieldError::invalid(path, (), "field is immutable");
-        errors.push(FieldError { value: Some(as_go_shows(field, &new[field])), ..error });
-    }
+    errors.extend(changes.into_iter().flatten());
     errors
 }
 
-fn series_errors(series: &Value) -> Vec<FieldError> {
-    let mut errors = Vec::new();
-    if series.is_object() {
-        if series["count"].as_i64().unwrap_or_default() < 2 {
-            errors.push(FieldError::invalid("series.count", "", "should be at least 2"));
-        }
-        if series["lastObservedTime"].is_null() {
-            errors.push(FieldError::required("series.lastObservedTime", ""));
-        }
-    }
-    errors
-}
-
-/// Upstream shows its internal structs here, which have Go's field names and omit nothing.
-fn as_go_shows(field: &str, value: &Value) -> String {
-    let show_struct = |names: &[&str], keys: &[&str]| {
-        let show =
-            |(name, key): (&&str, &&str)| format!("\"{name}\":{}", Value::from(value.text(&[key])));
-        format!("{{{}}}", names.iter().zip(keys).map(show).collect::<Vec<_>>().join(","))
-    };
-    match (field, value) {
-        ("source", _) => show_struct(&["Component", "Host"], &["component", "host"]),
-        (_, Value::Object(_)) => show_struct(
-            &["Kind", "Namespace", "Name", "UID", "APIVersion", "ResourceVersion", "FieldPath"],
-            &super::REFERENCE_FIELDS,
-        ),
-        ("count", Value::Null) => "0".into(),
-        ("reason" | "message" | "type" | "action", Value::Null) => "\"\"".into(),
-        (_, Value::String(text)) => apimachinery::go::quote(text),
-        _ => value.to_string(),
-    }
+fn series_errors(series: EventSeries) -> impl Iterator<Item = FieldError> {
+    let (count, last) = (series.count(), series.last_observed_time());
+    let too_few = (count < 2).then(|| invalid(count.trail(), "should be at least 2"));
+    too_few.into_iter().chain(last.is_unset().then(|| last.required("")))
 }
