@@ -7,6 +7,7 @@ use openapi::view::scheduling_v1::PriorityClass;
 use serde_json::Value;
 
 use super::{PODS, forbidden, is_about, stored, stored_one, unless_exported};
+use crate::kinds::scheduling::priority_class;
 use crate::registry::{Attributes, Operation, Plugin};
 use crate::runtime::MaybeReady;
 
@@ -68,7 +69,9 @@ fn resolve(attributes: &Attributes, new: &mut Value) -> Result<(), ApiError> {
     let refuse = |why: String| forbidden(attributes, Some(new), why);
     let class = match spec.priority_class_name().value() {
         "" => default_class(attributes).unwrap_or_default(),
+        // The system's classes aren't stored where files are only judged.
         name => stored_one(attributes, CLASSES, name)
+            .or_else(|| priority_class::initial().into_iter().find(|class| class.name() == name))
             .ok_or_else(|| refuse(format!("no PriorityClass with name {name} was found")))?,
     };
     let priority = PriorityClass::of(&class).value().value();

@@ -123,6 +123,11 @@ pub trait Strategy: Send + Sync {
             .into()
     }
 
+    /// Whether an annotation only stands for a field, so that the metadata alone doesn't show it.
+    fn is_derived_annotation(&self, _key: &str) -> bool {
+        false
+    }
+
     /// The `conditions` of the object's row in a table.
     fn row_conditions(&self, _object: &Value) -> Vec<Value> {
         Vec::new()

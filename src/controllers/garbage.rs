@@ -150,12 +150,19 @@ impl Pass<'_> {
             let unblocked = references.iter().map(unblock).collect();
             return self.patch_metadata(target, object, "ownerReferences", unblocked).await;
         }
+        // The object's own finalizers decide, but not a kind's default, which may be to orphan.
+        let decides =
+            [ORPHAN_FINALIZER, FOREGROUND_FINALIZER].iter().any(|it| object.has_finalizer(it));
+        let propagation = match cascades {
+            true => Some(Propagation::Foreground),
+            false => (!decides).then_some(Propagation::Background),
+        };
         let options = DeleteOptions {
             preconditions: Preconditions {
                 uid: None,
                 resource_version: Some(object.resource_version().into()),
             },
-            propagation: cascades.then_some(Propagation::Foreground),
+            propagation,
             grace_period: None,
         };
         match self.client.delete(target, &options).await {

@@ -9,6 +9,8 @@ use apimachinery::{ApiError, Object};
 use axum::response::Response;
 use bytes::Bytes;
 use openapi::builtin::{self, BuiltinType};
+use openapi::view::meta_v1::PartialObjectMetadataMut;
+use openapi::view::prelude::StructMut;
 use serde_json::{Value, json};
 
 use super::recent_events::Encoding;
@@ -233,6 +235,9 @@ impl Renderer {
     fn metadata_of(&self, mut object: Value) -> Value {
         let mut partial = json!({"kind": "PartialObjectMetadata", "apiVersion": self.meta_version});
         partial.set(&["metadata"], object.unset(&["metadata"]));
+        let strategy = &self.resource.strategy;
+        let mut view = PartialObjectMetadataMut::of(&mut partial);
+        view.metadata().annotations().retain(|key, _| !strategy.is_derived_annotation(key));
         partial
     }
 }

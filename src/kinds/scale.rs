@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::common::metadata;
 use super::custom::{PrinterColumn, PrinterColumns};
-use crate::catalog::{Column, Resource, ServedSubresource, Strategy, View};
+use crate::catalog::{Column, Resource, ServedSubresource, Strategy, View, age_cell};
 
 /// Stands for a missing replica count while a patch runs, so that a patch to 0 shows as a change.
 const UNSET: i64 = i32::MIN as i64;
@@ -79,9 +79,28 @@ fn scaled(object: &Value, scale: &Value, path: &[&str]) -> Value {
     object
 }
 
-fn subresource(view: impl View + 'static) -> ServedSubresource {
-    let (body, view) = (Some(RESOURCE.clone()), Arc::new(view));
-    ServedSubresource { name: Subresource::Scale, body, view: Some(view) }
+fn subresource(body: Arc<Resource>, view: impl View + 'static) -> ServedSubresource {
+    ServedSubresource { name: Subresource::Scale, body: Some(body), view: Some(Arc::new(view)) }
+}
+
+struct BuiltInScale;
+
+impl Strategy for BuiltInScale {
+    fn columns(&self) -> Vec<Column> {
+        vec![
+            Column { format: String::new(), ..Column::name() },
+            Column::typed("integer", "Desired", "How many Pods it wants."),
+            Column::typed("integer", "Available", "How many Pods it has."),
+            Column::age(),
+        ]
+    }
+
+    fn cells(&self, object: &Value, now: Time) -> Vec<Value> {
+        let scale = autoscaling_v1::Scale::of(object);
+        let [wanted, observed] =
+            [scale.spec().replicas(), scale.status().replicas()].map(Scalar::value);
+        vec![object.name().into(), wanted.into(), observed.into(), age_cell(object, now)]
+    }
 }
 
 /// The Scale of a built-in workload, given a way to print its selector.
@@ -89,7 +108,7 @@ pub struct Replicas(pub fn(&Value) -> String);
 
 impl Replicas {
     pub fn subresource(self) -> ServedSubresource {
-        subresource(self)
+        subresource(Resource::body("autoscaling/v1", "Scale", BuiltInScale).into(), self)
     }
 
     fn build(&self, object: &Value) -> Value {
@@ -159,7 +178,7 @@ impl View for ScalePaths {
 impl ScalePaths {
     /// The `scale` subresource of a kind with these paths.
     pub fn subresource(self) -> ServedSubresource {
-        subresource(self)
+        subresource(RESOURCE.clone(), self)
     }
 
     fn build(&self, object: &Value, replicas: i64) -> Value {

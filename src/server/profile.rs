@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use apimachinery::ApiError;
 use clap::ValueEnum;
-use futures_util::future::{try_join, try_join_all, try_join3};
+use futures_util::future::{try_join, try_join_all, try_join4};
 
 use super::Config;
 use super::security::certificates_in;
@@ -111,9 +111,13 @@ impl Profile {
             // In the order of upstream's.
             plugins.extend::<[Box<dyn Plugin>; _]>([
                 Box::new(admission::TaintNodesByCondition),
+                Box::new(admission::PodSecurity),
+                Box::new(admission::Priority),
+                Box::new(admission::DefaultTolerationSeconds),
                 Box::new(admission::DefaultStorageClass),
                 Box::new(admission::StorageObjectInUseProtection),
                 Box::new(admission::PersistentVolumeClaimResize),
+                Box::new(admission::RuntimeClass),
                 Box::new(admission::CertificateSubjectRestriction),
                 Box::new(admission::DefaultIngressClass),
                 Box::new(admission::DeviceAdminAccess),
@@ -186,11 +190,12 @@ impl Profile {
         if self == Self::Autoscaling {
             return Ok(());
         }
+        let priorities = registry.seed(kinds::scheduling::priority_class::initial().into());
         let service = service::initial::publish(registry, &config.service_ranges, address);
         let components = registry.reseed(component_status::initial(self == Self::Cluster));
         // A file that can't be read stops the start where authentication is set up.
         let client_ca = config.client_ca_file.as_deref().and_then(certificates_in);
-        try_join3(service, components, initial::install(registry, client_ca.as_deref()))
+        try_join4(service, components, priorities, initial::install(registry, client_ca.as_deref()))
             .await
             .map(drop)
     }

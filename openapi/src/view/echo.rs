@@ -6,8 +6,10 @@
 use apimachinery::go;
 use serde_json::Value;
 
+use super::core_v1::{PodSecurityContext, PodSpec, Volume};
+use super::read::Struct;
 use crate::builtin::model::META_PACKAGE;
-use crate::builtin::rows::{Form, Ty};
+use crate::builtin::rows::{BuiltinType, Form, Ty};
 
 pub(super) fn render(value: &Value, ty: Ty, is_pointer: bool) -> String {
     match (ty.form(), value) {
@@ -23,14 +25,9 @@ fn json(value: &Value, ty: Ty, is_pointer: bool) -> String {
         (Form::Bytes, Value::Null) => go::json(value),
         (_, Value::Null) if is_pointer => go::json(value),
         (Form::Struct(t), _) => {
-            let is_tagged = t.package.is(META_PACKAGE);
-            let fields = t.fields().iter().filter_map(|field| {
-                let value = value.get(field.name.text());
-                let shown = value.or((!is_tagged).then_some(&Value::Null))?;
-                let name = if is_tagged { field.name } else { field.go_name };
-                Some(member(name.text(), json(shown, field.ty, field.is_pointer())))
-            });
-            format!("{{{}}}", join(fields.collect()))
+            let members =
+                members(value, t.get()).into_iter().map(|(name, json)| member(name, json));
+            format!("{{{}}}", join(members.collect()))
         }
         (Form::List(item), Value::Array(items)) => {
             format!("[{}]", join(items.iter().map(|value| json(value, item, false)).collect()))
@@ -43,5 +40,58 @@ fn json(value: &Value, ty: Ty, is_pointer: bool) -> String {
         }
         (_, Value::Null) => go::json(&ty.normalized(Value::Null)),
         _ => go::json(value),
+    }
+}
+
+/// The names and values that Go prints for a struct.
+fn members(value: &Value, t: &BuiltinType) -> Vec<(&'static str, String)> {
+    let is_tagged = t.package.is(META_PACKAGE);
+    let mut shown = Vec::new();
+    for field in t.fields() {
+        let given = &value[field.name.text()];
+        match field.ty.form() {
+            Form::Struct(embedded) if !is_tagged && field.go_name.is("ObjectMeta") => {
+                shown.extend(members(given, embedded.get()));
+            }
+            _ if is_tagged && value.get(field.name.text()).is_none() => {}
+            _ => {
+                let name = if is_tagged { field.name } else { field.go_name };
+                shown.push((name.text(), json(given, field.ty, field.is_pointer())));
+            }
+        }
+    }
+    if t.id.0 == PodSpec::ID {
+        as_internal_pod_spec(&mut shown);
+    } else if t.id.0 == PodSecurityContext::ID {
+        place(&mut shown, "FSGroupChangePolicy", "Sysctls");
+    } else if t.id.0 == Volume::ID {
+        place(&mut shown, "Quobyte", "FlexVolume");
+    }
+    shown
+}
+
+fn take(shown: &mut Vec<(&'static str, String)>, name: &str) -> Option<(&'static str, String)> {
+    Some(shown.remove(shown.iter().position(|(each, _)| *each == name)?))
+}
+
+/// Moves a member to just before another.
+fn place(shown: &mut Vec<(&'static str, String)>, name: &str, before: &str) {
+    if let Some(member) = take(shown, name) {
+        let at = shown.iter().position(|(each, _)| *each == before);
+        shown.insert(at.unwrap_or(shown.len()), member);
+    }
+}
+
+/// The internal struct has another order, and keeps the host's namespaces in the security context.
+fn as_internal_pod_spec(shown: &mut Vec<(&'static str, String)>) {
+    take(shown, "DeprecatedServiceAccount");
+    place(shown, "SetHostnameAsFQDN", "Affinity");
+    place(shown, "PreemptionPolicy", "DNSConfig");
+    place(shown, "Overhead", "EnableServiceLinks");
+    let moved = ["HostNetwork", "HostPID", "HostIPC", "ShareProcessNamespace", "HostUsers"];
+    let moved = moved.into_iter().filter_map(|name| take(shown, name));
+    let moved: Vec<_> = moved.map(|(name, json)| format!("\"{name}\":{json},")).collect();
+    if let Some((_, context)) = shown.iter_mut().find(|(name, _)| *name == "SecurityContext") {
+        *context = context.replacen('{', &format!("{{{}", moved.concat()), 1);
     }
 }

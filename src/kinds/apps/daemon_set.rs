@@ -71,6 +71,10 @@ impl Strategy for DaemonSets {
         }
     }
 
+    fn is_derived_annotation(&self, key: &str) -> bool {
+        key == TEMPLATE_GENERATION
+    }
+
     fn columns(&self) -> Vec<Column> {
         let count = |name, description| Column::typed("integer", name, description);
         workload::with_template_columns([

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::catalog::{Column, Request, Resource, Strategy};
 use crate::kinds::common::rules::non_negative;
-use crate::kinds::common::{selector, status, supports_label};
+use crate::kinds::common::{selector, status};
 use crate::kinds::core::pod::template;
 use crate::kinds::core::replication_controller::{self, validate_status};
 use crate::kinds::core::workload;
@@ -66,10 +66,6 @@ impl Strategy for ReplicaSets {
     fn warnings(&self, new: &Value, old: Option<&Value>) -> Vec<String> {
         let of_template = workload::warnings(new, old, ReplicaSet::of(new).spec().template());
         workload::name_warning(new, old).into_iter().chain(of_template).collect()
-    }
-
-    fn check_field_label(&self, label: &str) -> Result<(), String> {
-        supports_label(label, &["metadata.name", "metadata.namespace", "status.replicas"])
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -20,6 +20,7 @@ use crate::kinds::core::workload;
 use crate::registry::Kind;
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
+const NAME_LABEL: &str = "batch.kubernetes.io/job-name";
 
 pub fn kind() -> Kind {
     Resource::built_in("batch/v1", "jobs", Jobs).into()
@@ -41,9 +42,15 @@ impl Strategy for Jobs {
     }
 
     fn prepare_for_create(&self, _: &Request, object: &mut Value) {
+        let borrows_labels = Job::of(object).status().uncounted_terminated_pods().is_some();
         status::prepare_for_create::<Job>(object);
         template::drop_gated_fields(JobMut::of(object).spec().template());
-        generate_selector(JobMut::of(object));
+        let mut job = JobMut::of(object);
+        generate_selector(&mut job);
+        if borrows_labels {
+            let labels = job.view().spec().template().metadata().labels().json().clone();
+            job.metadata().labels().set(labels);
+        }
     }
 
     fn prepare_for_update(&self, request: &Request, new: &mut Value, old: &Value) {
@@ -145,8 +152,16 @@ fn progress(job: Job<'_>) -> &'static str {
 
 /// The template of a CronJob gets none of the Job's own defaults.
 fn apply_defaults(mut job: JobMut<'_>) {
-    let labels = job.view().spec().template().metadata().labels().json().clone();
-    job.metadata().labels().set_default(labels);
+    let metadata = job.view().metadata();
+    if metadata.labels().is_empty() {
+        // Upstream makes them one map, so a new Job also gets the labels that are generated for its
+        // template. An empty field of the status, which a create resets, carries that fact there.
+        if metadata.uid().is_empty() {
+            job.status().uncounted_terminated_pods().get_or_insert();
+        }
+        let labels = job.view().spec().template().metadata().labels().json().clone();
+        job.metadata().labels().set(labels);
+    }
     let mut spec = job.spec();
     if spec.view().parallelism().is_none() {
         spec.completions().set_default(1);
@@ -169,20 +184,15 @@ fn apply_defaults(mut job: JobMut<'_>) {
 /// The labels that tie Pods to a Job which leaves its selector to the server.
 fn generated_labels(job: Job<'_>) -> [(&'static str, String); 4] {
     let (name, uid) = (job.metadata().name(), job.metadata().uid());
-    [
-        ("controller-uid", uid),
-        ("job-name", name),
-        (UID_LABEL, uid),
-        ("batch.kubernetes.io/job-name", name),
-    ]
-    .map(|(key, value)| (key, value.to_string()))
+    [("controller-uid", uid), ("job-name", name), (UID_LABEL, uid), (NAME_LABEL, name)]
+        .map(|(key, value)| (key, value.to_string()))
 }
 
 fn is_manual(job: Job<'_>) -> bool {
     job.spec().manual_selector().or_zero().value()
 }
 
-fn generate_selector(mut job: JobMut<'_>) {
+fn generate_selector(job: &mut JobMut<'_>) {
     if is_manual(job.view()) {
         return;
     }
@@ -198,7 +208,7 @@ fn validate(new: &Value, old: Option<&Value>) -> Vec<FieldError> {
     let (job, spec) = (Job::of(new), Job::of(new).spec());
     let mut errors = metadata::errors(new, true, dns1123_subdomain);
     if !is_manual(job) && spec.selector().is_some() {
-        validate_generated_selector(job, &mut errors);
+        validate_generated_selector(job, old.map(Job::of), &mut errors);
     }
     validate_spec(spec, &mut errors);
     let completions = spec.completions().or_zero().value();
@@ -223,8 +233,15 @@ fn validate_spec(spec: JobSpec<'_>, errors: &mut Vec<FieldError>) {
     errors.extend(workload::mismatch(spec.selector(), spec.template()));
 }
 
-fn validate_generated_selector(job: Job<'_>, errors: &mut Vec<FieldError>) {
-    let (labels, expected) = (job.spec().template().metadata().labels(), generated_labels(job));
+fn validate_generated_selector(job: Job<'_>, old: Option<Job<'_>>, errors: &mut Vec<FieldError>) {
+    let labels = job.spec().template().metadata().labels();
+    let mut expected = Vec::from(generated_labels(job));
+    // A Job needs the newer labels, those with a prefix, only if it has had them.
+    let had =
+        |key| old.is_none_or(|old| old.spec().template().metadata().labels().contains_key(key));
+    if !had(UID_LABEL) || !had(NAME_LABEL) {
+        expected.retain(|(key, _)| !key.contains('/'));
+    }
     for (key, value) in &expected {
         let (label, why) = (labels.entry(key), format!("must be '{value}'"));
         match label.value() {

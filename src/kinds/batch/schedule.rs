@@ -4,6 +4,7 @@ use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 use std::num::ParseIntError;
 
 use apimachinery::go::{parse_duration, quote};
+use jiff::tz::TimeZoneDatabase;
 
 const DESCRIPTORS: [&str; 7] =
     ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
@@ -97,7 +98,8 @@ impl Field {
 }
 
 fn is_zone(name: &str) -> bool {
-    name.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_uppercase()))
+    name == "Local"
+        || TimeZoneDatabase::bundled().get(name).is_ok_and(|it| it.iana_name() == Some(name))
 }
 
 pub fn zone_faults(name: &str) -> Vec<String> {

@@ -62,7 +62,8 @@ impl Strategy for ReplicationControllers {
     fn validate_update(&self, request: &Request, new: &Value, old: &Value) -> Vec<FieldError> {
         match request.subresource() {
             Some(_) => validate_status(new, old),
-            None => validate(new, Some(old)),
+            // Upstream reports the faults of the spec twice.
+            None => [validate(new, None), validate(new, Some(old))].concat(),
         }
     }
 

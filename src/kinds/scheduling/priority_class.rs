@@ -40,7 +40,8 @@ pub fn initial() -> [Value; 2] {
     SYSTEM.map(|(name, value, description)| {
         json!({
             "apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
-            "metadata": {"name": name}, "value": value, "description": description,
+            "metadata": {"name": name, "generation": 1},
+            "value": value, "description": description, "preemptionPolicy": "PreemptLowerPriority",
         })
     })
 }

@@ -27,8 +27,13 @@ impl Planner<'_> {
         object.set(&["metadata", "creationTimestamp"], self.builder.now.as_str());
         let generated = object.name().is_empty() && generate_name(&mut object, &mut ids);
         admission.run_hook(&mut object)?;
+        let original = change.new_object().filter(|_| self.request.is_restore());
+        // A strategy may build on the uid, as a Job's selector does.
+        if let Some(uid) = original.map(Value::uid).filter(|uid| !uid.is_empty()) {
+            object.set(&["metadata", "uid"], uid);
+        }
         resource.strategy.prepare_for_create(self.request, &mut object);
-        if let Some(original) = change.new_object().filter(|_| self.request.is_restore()) {
+        if let Some(original) = original {
             self.restore(&mut object, original);
         }
 
@@ -127,7 +132,7 @@ impl Planner<'_> {
             || strategy.holds_deletion(original);
         let deletion =
             ["deletionTimestamp", "deletionGracePeriodSeconds"].into_iter().filter(|_| waiting);
-        for field in ["uid", "creationTimestamp", "generation"].into_iter().chain(deletion) {
+        for field in ["creationTimestamp", "generation"].into_iter().chain(deletion) {
             if !original["metadata"][field].is_null() {
                 object.copy_from(original, &["metadata", field]);
             }

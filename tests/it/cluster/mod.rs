@@ -4,6 +4,7 @@ mod bodies;
 mod events;
 mod garbage;
 mod namespaces;
+mod pods;
 
 use autoscaling_apiserver::Fixture;
 use serde_json::{Value, json};

@@ -1,5 +1,7 @@
 //! What the server adds to a new Pod.
 
+use std::collections::HashSet;
+
 use openapi::view::core_v1::{PodAffinityMut, PodAffinityTermMut, PodMut};
 use openapi::view::meta_v1::ObjectMeta;
 use openapi::view::prelude::*;
@@ -27,20 +29,25 @@ pub fn prepare(request: &Request, mut pod: PodMut<'_>) {
     }
     let metadata = pod.view().metadata().json().clone();
     let metadata = ObjectMeta::of(&metadata).at("metadata");
-    select_by_label_keys(&mut pod, metadata.labels());
+    select_by_label_keys(request, &mut pod, metadata.labels());
     if !is_windows(pod.view().spec()) {
         adopt_app_armor_annotations(request, &mut pod, metadata.annotations());
     }
 }
 
 /// Turns each of `matchLabelKeys` and `mismatchLabelKeys` into a requirement on the Pod's own value.
-fn select_by_label_keys<'a>(pod: &mut PodMut<'_>, labels: Dict<'a, Text<'a>>) {
+fn select_by_label_keys<'a>(request: &Request, pod: &mut PodMut<'_>, labels: Dict<'a, Text<'a>>) {
     let complete = |mut term: PodAffinityTermMut<'_>| {
         let sides =
             [(term.view().match_label_keys(), "In"), (term.view().mismatch_label_keys(), "NotIn")];
+        // A Pod that is restored has been through this before.
+        let present = term.view().label_selector().or_zero().match_expressions().iter();
+        let present: HashSet<_> =
+            present.filter(|_| request.is_restore()).map(|it| it.key().value()).collect();
         let mut requirements = Vec::new();
         for (keys, operator) in sides {
-            requirements.extend(keys.values().filter_map(|key| {
+            requirements
+                .extend(keys.values().filter(|key| !present.contains(key)).filter_map(|key| {
                 Some(
                     json!({"key": key, "operator": operator, "values": [labels.get(key)?.value()]}),
                 )

@@ -91,11 +91,10 @@ impl Strategy for Pods {
 
     fn reset_fields(&self, subresource: Option<Subresource>) -> &'static [&'static [&'static str]] {
         match subresource {
-            None => &[&["status"]],
             Some(Subresource::Status) => {
                 &[&["spec"], &["metadata", "deletionTimestamp"], &["metadata", "ownerReferences"]]
             }
-            Some(_) => &[&["metadata"], &["status"]],
+            _ => &[&["status"]],
         }
     }
 

@@ -128,10 +128,12 @@ fn validate_addresses<'a>(addresses: List<'a, PodIP<'a>>, errors: &mut Vec<Field
     if addresses.len() < 2 {
         return;
     }
-    let family = |each: PodIP<'a>| parse_ip(&each.ip()).map(|ip| ip.is_ipv4()).ok_or(each.ip());
-    let families: Result<HashSet<_>, _> = addresses.iter().map(family).collect();
-    if let Err(text) = &families {
-        let why = format!("failed to check for dual stack with error:invalid ip[{}] {text}", 0);
+    let family = |(index, each): (usize, PodIP<'a>)| {
+        parse_ip(&each.ip()).map(|ip| ip.is_ipv4()).ok_or((index, each.ip().value()))
+    };
+    let families: Result<HashSet<_>, _> = addresses.iter().enumerate().map(family).collect();
+    if let Err((index, text)) = &families {
+        let why = format!("failed to check for dual stack with error:invalid IP[{index}]: {text}");
         errors.push(FieldError::new(ErrorKind::Internal, addresses.trail(), why));
     }
     if !families.is_ok_and(|families| families.len() == addresses.len()) {

@@ -1,7 +1,7 @@
 //! The sources that name storage outside the cluster's objects, and the rules for paths.
 
 use apimachinery::field::{FieldError, MAX_ECHOES};
-use apimachinery::validation::{dns1123_label, dns1123_subdomain};
+use apimachinery::validation::dns1123_label;
 use openapi::view::core_v1::{
     AWSElasticBlockStoreVolumeSource, AzureDiskVolumeSource, CephFSVolumeSource, FCVolumeSource,
     FlexVolumeSource, FlockerVolumeSource, GCEPersistentDiskVolumeSource, GitRepoVolumeSource,

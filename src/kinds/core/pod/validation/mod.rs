@@ -46,7 +46,10 @@ pub fn validate_pod(pod: Pod<'_>) -> Vec<FieldError> {
 
 pub fn validate_new_pod(pod: Pod<'_>) -> Vec<FieldError> {
     let (spec, mut errors) = (pod.spec(), validate_pod(pod));
-    errors.extend(forbid(spec.ephemeral_containers(), "cannot be set on create"));
+    // Only a Pod that is restored starts at a later generation, and it may have gained some.
+    if pod.metadata().generation() <= 1 {
+        errors.extend(forbid(spec.ephemeral_containers(), "cannot be set on create"));
+    }
     if !spec.scheduling_gates().is_empty() {
         let why = "cannot be set until all schedulingGates have been cleared";
         errors.extend(forbid(spec.node_name(), why));
