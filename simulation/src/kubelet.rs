@@ -19,7 +19,11 @@ const NODE_QUARANTINE: Duration = Duration::from_secs(40);
 const DEFAULT_TOLERATION: Duration = Duration::from_secs(300);
 
 pub(crate) fn sync_pod(world: &mut World, id: Id<Pod>) -> Outcome {
-    let Some(pod) = world.get(id).filter(|pod| !pod.has_ended()) else { return Ok(()) };
+    let Some(pod) = world.get(id) else { return Ok(()) };
+    if pod.has_ended() {
+        // The server marks a Pod before it removes it, and may have crashed in between.
+        return if pod.meta.finalizers.is_empty() { world.delete_pod(id) } else { Ok(()) };
+    }
     let work = Work::Pod(id);
     let Some(name) = &pod.node else {
         let is_lost = pod.shape.daemon

@@ -70,7 +70,7 @@ impl Cluster {
             self.track_budgets(old, new);
         }
         match (old, new) {
-            (_, Some(pod)) if pod.node.is_some() => self.wake(Work::Pod(id)),
+            (_, Some(pod)) if pod.node.is_some() || pod.has_ended() => self.wake(Work::Pod(id)),
             (Some(pod), None) if pod.task && !pod.is_finished() => self.start_over(pod),
             _ => {}
         }

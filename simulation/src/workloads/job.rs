@@ -149,9 +149,10 @@ fn format_indexes(indexes: &BTreeSet<i32>) -> String {
 fn note_suspension(world: &mut World, job: &Job, status: &mut JobStatus) {
     if job.spec.suspend != status.conditions.holds("Suspended") {
         let (event, reason, message) = if job.spec.suspend {
+            // The API server allows this only while the Job is suspended.
+            status.start_time = None;
             ("Suspended", "JobSuspended", "Job suspended")
         } else {
-            status.start_time = None;
             ("Resumed", "JobResumed", "Job resumed")
         };
         status
