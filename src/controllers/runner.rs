@@ -29,6 +29,8 @@ pub struct Controllers {
     makers: Vec<Box<dyn Fn() -> Box<dyn Work> + Send + Sync>>,
     stepper: Option<Arc<dyn Stepper>>,
     pub(super) idle: watch::Sender<Idle>,
+    /// How many callers keep the stepper waiting.
+    holds: watch::Sender<usize>,
     paused: watch::Sender<bool>,
     /// Held while they run.
     running: tokio::sync::Mutex<()>,
@@ -44,8 +46,8 @@ pub(super) struct Idle {
 
 impl Controllers {
     pub fn new(registry: Arc<Registry>) -> Self {
-        let (makers, stepper, idle, paused, running) = Default::default();
-        Self { registry, makers, stepper, idle, paused, running }
+        let (makers, stepper, idle, holds, paused, running) = Default::default();
+        Self { registry, makers, stepper, idle, holds, paused, running }
     }
 
     /// Adds a controller, which `make` builds anew for each resync.
@@ -85,6 +87,19 @@ impl Controllers {
         let result = work.await;
         self.paused.send_replace(false);
         result
+    }
+
+    /// Runs `work`, and lets the stepper see its commits only all at once.
+    pub async fn as_one_change<T>(&self, work: impl Future<Output = T>) -> T {
+        struct Hold<'a>(&'a watch::Sender<usize>);
+        impl Drop for Hold<'_> {
+            fn drop(&mut self) {
+                self.0.send_modify(|holds| *holds -= 1);
+            }
+        }
+        self.holds.send_modify(|holds| *holds += 1);
+        let _hold = Hold(&self.holds);
+        work.await
     }
 
     /// Returns once they have dealt with every write so far, with all that is due by now, and with
@@ -136,8 +151,9 @@ impl Controllers {
         workers: &[Box<dyn Work>],
         mut feed: Watcher<Stored>,
     ) -> Result<Infallible, storage::Error> {
-        let mut running = FuturesUnordered::new();
+        let (mut running, mut holds) = (FuturesUnordered::new(), self.holds.subscribe());
         loop {
+            let was_held = *holds.borrow_and_update() > 0;
             let mut seen = 0;
             while seen < COMMITS_PER_TURN
                 && let Some(commit) = feed.try_next()?
@@ -162,12 +178,13 @@ impl Controllers {
                 let now = self.registry.clock.now();
                 let step_due = self.stepper.as_ref().and_then(|stepper| stepper.next_due());
                 let is_due = |time: Option<Time>| time.is_some_and(|time| time <= now);
-                if is_due(step_due) && !is_due(next_due) {
+                if is_due(next_due) || !is_due(step_due) {
+                    next_due = next_due.into_iter().chain(step_due).min();
+                    self.idle.send_replace(Idle { revision: feed.progress(), next_due });
+                } else if !was_held && !holds.has_changed().unwrap_or(true) {
                     self.step(workers, &mut feed).await?;
                     continue;
                 }
-                next_due = next_due.into_iter().chain(step_due).min();
-                self.idle.send_replace(Idle { revision: feed.progress(), next_due });
             }
             // Many jobs finish without ever waiting, and must not keep the thread from requests.
             tokio::task::coop::consume_budget().await;
@@ -177,6 +194,7 @@ impl Controllers {
                 // The feed may have ended with this very turn, which only another look tells.
                 () = ready(()), if !caught_up => tokio::task::yield_now().await,
                 () = self.until_due(workers, next_due) => {}
+                _ = holds.changed() => {}
                 commit = feed.next() => self.observe(workers, &*commit?),
             }
         }
