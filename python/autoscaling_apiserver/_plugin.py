@@ -16,7 +16,8 @@ from ._server import Server
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "apiserver(load=(), operator=True, tls=False, flags=()): sets up the apiserver fixture; "
+        "apiserver(load=(), operator=True, tls=False, profile=None, clock=None, seed=None, "
+        "disable=(), flags=()): sets up the apiserver fixture; "
         "paths to load are relative to the test's file",
     )
 

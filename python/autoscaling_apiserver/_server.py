@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self, Unpack
 from urllib.parse import urlencode, urlsplit
@@ -40,6 +41,10 @@ class Server:
         load: _StrPath | Iterable[_StrPath] = (),
         operator: bool = True,
         tls: bool = False,
+        profile: str | None = None,
+        clock: str | None = None,
+        seed: int | None = None,
+        disable: str | Iterable[str] = (),
         flags: Iterable[str] = (),
     ) -> None:
         """Starts a server.
@@ -48,13 +53,20 @@ class Server:
             load: Files or folders of manifests.
             operator: Whether the admission rules and the MachineAutoscaler reconciler run.
             tls: Whether to serve HTTPS and ask for a token.
+            profile: `autoscaling` by default, `kubernetes`, or `cluster`, which is live.
+            clock: `real` by default, a speed such as `60x`, or `manual`, for `advance`.
+            seed: On a manual clock, the same seed and requests give the same cluster.
+            disable: Parts of the live cluster to turn off, such as `scheduler`.
             flags: Further flags of `autoscaling-apiserver serve`.
         """
         paths = [load] if isinstance(load, str | os.PathLike) else load
+        parts = disable if isinstance(disable, str) else ",".join(disable)
+        options = {"profile": profile, "clock": clock, "seed": seed, "disable": parts or None}
         arguments = [
             *(f"--load={Path(path).absolute()}" for path in paths),
             *([] if operator else ["--no-operator"]),
             *(["--tls"] if tls else []),
+            *(f"--{name}={value}" for name, value in options.items() if value is not None),
             *flags,
         ]
         with contextlib.ExitStack() as cleanup:
@@ -157,17 +169,34 @@ class Server:
         """Returns once the built-in controllers have nothing left to do."""
         self._control("POST", "settle")
 
+    def advance(self, span: float | str | timedelta) -> None:
+        """Moves the clock by seconds or by a span such as `"10m"`, and lets what is due happen."""
+        if isinstance(span, timedelta):
+            span = span.total_seconds()
+        text = span if isinstance(span, str) else f"{span:f}s"
+        self._control("POST", "clock", json.dumps({"advance": text}), timeout=None)
+
+    def now(self) -> datetime:
+        """The time on the server's clock."""
+        return datetime.fromisoformat(self._control("GET", "clock")["now"])
+
     def reset(self) -> None:
         """Goes back to the state just after loading, clears faults and requests, ends watches."""
         self._control("POST", "reset")
 
-    def _control(self, method: str, name: str, body: str | None = None) -> dict[str, Any]:
+    def _control(
+        self,
+        method: str,
+        name: str,
+        body: str | None = None,
+        timeout: float | None = _TIMEOUT_SECONDS,
+    ) -> dict[str, Any]:
         # Not urllib, which would send a request for loopback to the environment's proxy.
         address = urlsplit(self.url).netloc
         connection = (
-            http.client.HTTPSConnection(address, timeout=_TIMEOUT_SECONDS, context=self._tls)
+            http.client.HTTPSConnection(address, timeout=timeout, context=self._tls)
             if self._tls
-            else http.client.HTTPConnection(address, timeout=_TIMEOUT_SECONDS)
+            else http.client.HTTPConnection(address, timeout=timeout)
         )
         headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
         with contextlib.closing(connection):

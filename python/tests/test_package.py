@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from datetime import timedelta
 from importlib import resources
 from urllib.parse import urlsplit
 
@@ -127,3 +128,19 @@ def test_a_fault_rule_for_a_kind_warns_and_names_the_plural(apiserver):
     with pytest.warns(UserWarning, match='use the plural "machinesets"') as caught:
         apiserver.add_fault(status=500, resource="MachineSet")
     assert caught[0].filename == __file__
+
+
+@pytest.mark.apiserver(
+    load="../../examples/cluster", profile="cluster", clock="manual", seed=7, disable=["scheduler"]
+)
+def test_a_live_cluster_moves_only_when_it_is_advanced(apiserver):
+    core, began = client.CoreV1Api(connect(apiserver)), apiserver.now()
+    apiserver.advance("1m")
+    apiserver.advance(timedelta(seconds=29))
+    assert core.list_node().items == []
+    apiserver.advance(1)
+    (node,) = core.list_node().items
+    assert node.metadata.creation_timestamp == apiserver.now() == began + timedelta(seconds=90)
+    assert [pod.status.phase for pod in core.list_namespaced_pod("default").items] == ["Pending"]
+    with pytest.raises(Error, match="time doesn't go back"):
+        apiserver.advance(-1)
