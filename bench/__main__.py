@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.e2e.programs import ROOT
 
+from .autoscaling import nodes, rest, scenario
 from .files import validate
 from .headline import applies, creates, gets, idle, launch, lists
 from .latency import crds, namespaces, reconciler, watchers
@@ -20,6 +21,7 @@ from .table import Figure, table
 Measure = Callable[[Side], Iterator[Figure]]
 HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
 ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates, validate]
+ALL += [scenario, nodes, rest]
 CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
 
 
