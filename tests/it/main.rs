@@ -12,6 +12,7 @@ mod durability;
 mod fixture;
 mod imports;
 mod limits;
+mod live;
 mod operator;
 mod process;
 mod profiles;
