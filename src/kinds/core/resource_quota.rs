@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use apimachinery::field::FieldError;
+use apimachinery::field::{FieldError, MAX_ECHOES};
 use apimachinery::time::Time;
 use apimachinery::validation::dns1123_subdomain;
 use apimachinery::{Object, Subresource};
@@ -15,7 +15,6 @@ use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::kinds::common::{metadata, status};
 use crate::registry::Kind;
 
-const NOT_APPLICABLE: &str = "unsupported scope applied to resource";
 const POD_RESOURCES: &[&str] =
     &["pods", "cpu", "memory", "limits.cpu", "limits.memory", "requests.cpu", "requests.memory"];
 
@@ -106,11 +105,9 @@ fn amounts(list: ResourceList) -> Vec<FieldError> {
 
 fn spec_errors(spec: ResourceQuotaSpec) -> Vec<FieldError> {
     let (mut errors, scopes) = (amounts(spec.hard()), spec.scopes());
-    // Each fault shows the whole list.
-    for scope in scopes.values().take(apimachinery::field::MAX_ECHOES) {
-        errors.extend(limitable(scope).is_none().then(|| scopes.invalid("unsupported scope")));
-        errors.extend(misapplied(spec, scope).map(|_| scopes.invalid(NOT_APPLICABLE)));
-    }
+    let unknown = scopes.values().filter(|scope| limitable(scope).is_none()).take(MAX_ECHOES);
+    errors.extend(unknown.map(|_| scopes.invalid("unsupported scope")));
+    errors.extend(misapplied(spec, scopes.values()).map(|detail| scopes.invalid(detail)));
     errors.extend(conflicts(scopes.values()).map(|detail| scopes.invalid(detail)));
     errors.extend(spec.scope_selector().into_iter().flat_map(|each| selector_errors(spec, each)));
     errors
@@ -121,14 +118,9 @@ fn selector_errors(spec: ResourceQuotaSpec, selector: ScopeSelector) -> Vec<Fiel
     let path = expressions.trail();
     for each in expressions.iter().map(|each| each.at(path)) {
         let (scope, operator, values) = (each.scope_name(), each.operator(), each.values());
-        match limitable(&scope) {
-            None => errors.push(scope.invalid("unsupported scope")),
-            Some(_) if errors.len() > apimachinery::field::MAX_ECHOES => {}
-            Some(_) => errors.extend(
-                misapplied(spec, &scope).map(|_| selector.at(path).invalid(NOT_APPLICABLE)),
-            ),
-        }
-        if limitable(&scope).is_some() && !scope.ends_with("Class") && operator != "Exists" {
+        if limitable(&scope).is_none() {
+            errors.push(scope.invalid("unsupported scope"));
+        } else if !scope.ends_with("Class") && operator != "Exists" {
             errors.push(operator.invalid(
                 "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, \
                  ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity",
@@ -146,6 +138,7 @@ fn selector_errors(spec: ResourceQuotaSpec, selector: ScopeSelector) -> Vec<Fiel
         });
     }
     let scopes = expressions.iter().map(|each| each.scope_name().value());
+    errors.extend(misapplied(spec, scopes.clone()).map(|detail| selector.at(path).invalid(detail)));
     errors.extend(conflicts(scopes).map(|detail| spec.scopes().at(path).invalid(detail)));
     errors
 }
@@ -164,13 +157,17 @@ fn limitable(scope: &str) -> Option<&'static [&'static str]> {
     }
 }
 
+/// A fault for each scope and each standard resource that it can't limit.
 fn misapplied<'a>(
-    spec: ResourceQuotaSpec<'a>,
-    scope: &str,
-) -> impl Iterator<Item = &'a str> + use<'a> {
-    let limitable = limitable(scope);
-    let standard = spec.hard().keys().filter(|name| resources::is_standard_for_quota(name));
-    standard.filter(move |name| limitable.is_some_and(|limitable| !limitable.contains(name)))
+    spec: ResourceQuotaSpec,
+    scopes: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = &'static str> {
+    let standard: Vec<_> =
+        spec.hard().keys().filter(|name| resources::is_standard_for_quota(name)).collect();
+    let pairs = scopes
+        .filter_map(limitable)
+        .flat_map(|limitable| standard.iter().filter(move |name| !limitable.contains(name)));
+    std::iter::repeat_n("unsupported scope applied to resource", pairs.take(MAX_ECHOES).count())
 }
 
 fn conflicts<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'static str> {

@@ -1,6 +1,6 @@
 //! Picks the addresses and node ports that a Service lacks, and checks those that it asks for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 
 use apimachinery::field::FieldError;
@@ -30,7 +30,8 @@ pub struct Chooser<'a> {
     request: &'a Request,
     name: &'a str,
     draw: Draw,
-    ports: HashSet<i64>,
+    /// Those that this write has taken so far.
+    ports: BTreeSet<i64>,
 }
 
 impl<'a> Chooser<'a> {
@@ -41,7 +42,7 @@ impl<'a> Chooser<'a> {
         name: &'a str,
     ) -> Self {
         let draw = records.registry.ids.draw(&["allocation", &request.target.namespace, name]);
-        Self { records, configured, request, name, draw, ports: HashSet::new() }
+        Self { records, configured, request, name, draw, ports: BTreeSet::new() }
     }
 
     /// Gives the Service an address for each family that `old` lacks.
@@ -170,7 +171,7 @@ impl<'a> Chooser<'a> {
 
     fn pick_port(&mut self) -> Option<i64> {
         let port = match self.is_dry_run() {
-            true => self.ports.iter().max().unwrap_or(&PRETENDED_PORTS).max(&0) + 1,
+            true => self.ports.last().unwrap_or(&PRETENDED_PORTS).max(&0) + 1,
             false => ranges::port_candidates(&mut self.draw).find(|port| {
                 !self.ports.contains(port) && self.records.is_untouched(Holding::Port(*port))
             })?,
