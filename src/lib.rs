@@ -37,6 +37,7 @@ pub mod cli;
 mod cluster;
 mod controllers;
 mod controls;
+mod dialer;
 mod endpoints;
 mod fingerprint;
 mod fixture;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::selector::{FieldSelector, LabelSelector};
 use super::{ApiError, GroupName};
@@ -121,6 +121,8 @@ pub struct WriteOptions {
     pub manager: String,
     pub validation: FieldValidation,
     pub force: bool,
+    /// `fieldManager` and `fieldValidation`, as far as the client has named them.
+    pub named: Vec<(&'static str, String)>,
 }
 
 impl WriteOptions {
@@ -158,7 +160,16 @@ impl WriteOptions {
         };
         check(kind, &errors)?;
         let manager = if manager.is_empty() { manager_of(user_agent) } else { manager.into() };
-        Ok(Self { dry_run: !dry_run.is_empty(), manager, validation, force: force == Some(true) })
+        let named = ["fieldManager", "fieldValidation"].into_iter();
+        let named = named.filter(|key| !query.text(key).is_empty());
+        let named = named.map(|key| (key, query.text(key).to_owned())).collect();
+        Ok(Self {
+            dry_run: !dry_run.is_empty(),
+            manager,
+            validation,
+            force: force == Some(true),
+            named,
+        })
     }
 }
 
@@ -171,7 +182,7 @@ fn manager_of(user_agent: &str) -> String {
 }
 
 /// What becomes of an object's dependents when it is deleted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Propagation {
     Background,
     Foreground,
@@ -179,11 +190,19 @@ pub enum Propagation {
 }
 
 /// What an object must still be for a delete to go ahead.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Preconditions {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<String>,
+}
+
+impl Preconditions {
+    fn is_empty(&self) -> bool {
+        self.uid.is_none() && self.resource_version.is_none()
+    }
 }
 
 /// `DeleteOptions` as it was sent.
@@ -242,12 +261,15 @@ impl SentDeleteOptions {
 }
 
 /// The options that only a delete has.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct DeleteOptions {
+    #[serde(skip_serializing_if = "Preconditions::is_empty")]
     pub preconditions: Preconditions,
     /// Without one, the object's own finalizers decide.
+    #[serde(rename = "propagationPolicy", skip_serializing_if = "Option::is_none")]
     pub propagation: Option<Propagation>,
     /// In seconds, and never negative. Only a kind that is deleted gracefully heeds it.
+    #[serde(rename = "gracePeriodSeconds", skip_serializing_if = "Option::is_none")]
     pub grace_period: Option<i64>,
 }
 

@@ -1,8 +1,10 @@
 //! Errors, as the `Status` objects that clients get.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::field::FieldError;
 use crate::go::{aggregate, quote};
@@ -69,9 +71,12 @@ struct Status {
     status: &'static str,
     message: String,
     #[serde(skip_serializing_if = "str::is_empty")]
-    reason: &'static str,
+    reason: Cow<'static, str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     details: Option<Details>,
+    /// Another server's, in place of `details`.
+    #[serde(rename = "details", skip_serializing_if = "Value::is_null")]
+    relayed_details: Value,
     code: u16,
     #[serde(skip)]
     unsent_causes: Vec<Cause>,
@@ -91,11 +96,19 @@ impl ApiError {
             metadata: ListMeta::default(),
             status: "Failure",
             message: message.into(),
-            reason: usual_reason(code),
+            reason: usual_reason(code).into(),
             details: None,
+            relayed_details: Value::Null,
             code,
             unsent_causes: Vec::new(),
         }))
+    }
+
+    /// A webhook's refusal, which is passed on as it is.
+    pub fn relayed(code: u16, reason: &str, message: String, details: Value) -> Self {
+        let mut error = Self::new(code, message);
+        (error.0.reason, error.0.relayed_details) = (reason.to_owned().into(), details);
+        error
     }
 
     /// What kube-apiserver says for `code` when it knows nothing more.
@@ -183,7 +196,7 @@ impl ApiError {
     }
 
     pub fn with_reason(mut self, reason: &'static str) -> Self {
-        self.0.reason = reason;
+        self.0.reason = reason.into();
         self
     }
 
@@ -234,7 +247,10 @@ impl ApiError {
     }
 
     pub fn retry_after(&self) -> Option<u32> {
-        self.0.details.as_ref()?.retry_after_seconds
+        match &self.0.details {
+            Some(details) => details.retry_after_seconds,
+            None => self.0.relayed_details["retryAfterSeconds"].as_u64()?.try_into().ok(),
+        }
     }
 
     /// The causes to show to the author of a manifest.

@@ -7,6 +7,8 @@ use openapi::schema::{Schema, Validator};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::runtime::MaybeReady;
+
 /// A generated table of fields, or a definition's schema.
 #[derive(Clone)]
 pub enum ObjectSchema {
@@ -37,8 +39,20 @@ pub struct CustomSchema {
     pub served: Arc<VersionSchema>,
     /// The schemas of all versions.
     pub versions: Arc<[Arc<VersionSchema>]>,
+    pub translator: Arc<dyn Translator>,
     /// Labels for field selectors, such as `spec.zone`.
     pub selectable_fields: Vec<String>,
+}
+
+/// Turns a custom object into any version of its kind, and neither prunes nor defaults it.
+pub trait Translator: Send + Sync {
+    fn translate<'a>(&'a self, object: &'a mut Value, api_version: &'a str) -> MaybeReady<'a>;
+}
+
+impl CustomSchema {
+    pub fn version(&self, api_version: &str) -> Option<&Arc<VersionSchema>> {
+        self.versions.iter().find(|each| each.api_version == api_version)
+    }
 }
 
 /// The schema of one version. It is compiled on first use, so that a CRD costs little until then.

@@ -8,6 +8,7 @@ use storage::Location;
 
 use super::logging;
 use crate::autoscaling::operator::Operator;
+use crate::dialer::ServiceAddress;
 use crate::kinds::core::service::ServiceRanges;
 use crate::runtime::ClockMode;
 use crate::server::{Config, Profile, Tls};
@@ -138,6 +139,9 @@ pub struct ServerFlags {
     /// Answer 429 beyond this many requests at once, watches aside; 0 sets no limit
     #[arg(long, value_name = "COUNT", default_value_t = Config::default().max_requests_in_flight)]
     max_requests_inflight: usize,
+    /// Call the webhooks that name this Service at this address; may be repeated
+    #[arg(long, value_name = "NAMESPACE/NAME[:PORT]=HOST:PORT")]
+    webhook_service: Vec<ServiceAddress>,
 
     /// How time passes: real, a speed such as 60x, or manual, which implies --fixture
     #[arg(long, value_name = "MODE", default_value_t, help_heading = "Simulation")]
@@ -192,6 +196,7 @@ impl ServerFlags {
             seed: self.seed,
             disabled: self.disable.clone(),
             max_requests_in_flight: self.max_requests_inflight,
+            webhook_services: self.webhook_service.clone(),
             tls: files
                 .map(|(certificate, key)| Tls::Files { certificate, key })
                 .or(self.tls.then_some(Tls::SelfSigned)),

@@ -19,9 +19,10 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::connection::{Connection, Token, connector};
+use super::connection::{Connection, Token};
 use super::retry::Retries;
 use super::{Error, kubeconfig};
+use crate::tls::connector;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));

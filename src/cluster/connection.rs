@@ -3,20 +3,15 @@
 use std::fs;
 use std::net::Ipv6Addr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use hyper::Uri;
 use hyper::header::HeaderValue;
-use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::connect::HttpConnector;
 use parking_lot::Mutex;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::RootCertStore;
+use rustls::pki_types::ServerName;
+use rustls::sign::CertifiedKey;
 
-use crate::tls::{self, pem};
+use crate::tls::{Trust, pem};
 
 /// The settings of a client. Errors here are one line, to which the caller adds the origin.
 pub struct Connection {
@@ -26,12 +21,6 @@ pub struct Connection {
     pub server_name: Option<ServerName<'static>>,
     pub certificate: Option<CertifiedKey>,
     pub token: Option<Token>,
-}
-
-/// Which servers are taken for the cluster.
-pub enum Trust {
-    SignedBy(RootCertStore),
-    Anybody,
 }
 
 impl Connection {
@@ -81,35 +70,6 @@ impl Connection {
     }
 }
 
-pub fn connector(
-    trust: Trust,
-    server_name: Option<ServerName<'static>>,
-    certificate: Option<CertifiedKey>,
-) -> Result<HttpsConnector<HttpConnector>, rustls::Error> {
-    let provider = tls::provider();
-    let algorithms = provider.signature_verification_algorithms;
-    let config =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    let config = match trust {
-        Trust::SignedBy(roots) => config.with_root_certificates(roots),
-        Trust::Anybody => {
-            config.dangerous().with_custom_certificate_verifier(Arc::new(Unverified(algorithms)))
-        }
-    };
-    let config = match certificate {
-        Some(pair) => config.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair))),
-        None => config.with_no_client_auth(),
-    };
-    let mut https = HttpsConnectorBuilder::new().with_tls_config(config).https_or_http();
-    if let Some(name) = server_name {
-        https = https.with_server_name_resolver(FixedServerNameResolver::new(name));
-    }
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    Ok(https.enable_http1().wrap_connector(tcp))
-}
-
 pub fn read(path: &Path) -> Result<Vec<u8>, String> {
     fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
@@ -150,45 +110,6 @@ fn bearer(token: &[u8]) -> Option<HeaderValue> {
     let mut header = HeaderValue::from_bytes(&[b"Bearer ", token].concat()).ok()?;
     header.set_sensitive(true);
     Some(header)
-}
-
-/// What a kubeconfig's `insecure-skip-tls-verify` asks for.
-#[derive(Debug)]
-struct Unverified(WebPkiSupportedAlgorithms);
-
-impl ServerCertVerifier for Unverified {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
-    }
 }
 
 #[cfg(test)]

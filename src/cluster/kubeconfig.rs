@@ -9,8 +9,8 @@ use rustls::pki_types::ServerName;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::connection::{Connection, Token, Trust, read};
-use crate::tls::pem;
+use super::connection::{Connection, Token, read};
+use crate::tls::{Trust, pem};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

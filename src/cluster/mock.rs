@@ -15,7 +15,8 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 
 use super::Client;
-use super::connection::{Connection, Trust};
+use super::connection::Connection;
+use crate::tls::Trust;
 use crate::tls::{Acceptor, pem, testing};
 
 /// A request, other than a watch, that the mock received.

@@ -3,7 +3,7 @@
 //! A built-in kind is a file in its group's folder, and an entry in that group's list. The order of
 //! the lists doesn't matter.
 
-mod admissionregistration;
+pub mod admissionregistration;
 mod api_service;
 mod apps;
 mod autoscaling;

@@ -1,10 +1,12 @@
 //! The two phases in which plugins may change or refuse a write. The plugins live above.
 
 use apimachinery::ApiError;
+use apimachinery::options::DeleteOptions;
 use parking_lot::Mutex;
 use serde_json::Value;
 use storage::Revision;
 
+use super::candidate::{AFTER_ADMISSION, adopt_namespace, drop_repeated_owners};
 use super::{Entry, Registry};
 use crate::catalog::Request;
 use crate::runtime::MaybeReady;
@@ -27,6 +29,11 @@ pub struct Attributes<'a> {
     pub operation: Operation,
     /// What an update or a delete finds.
     pub old: Option<&'a Value>,
+    pub delete_options: Option<&'a DeleteOptions>,
+    /// The delete is one of many that the client has asked for without naming them.
+    pub is_in_collection: bool,
+    /// The mutating plugins are having their second turn.
+    pub is_reinvocation: bool,
     pub(super) guards: &'a Guards,
 }
 
@@ -34,6 +41,17 @@ impl Attributes<'_> {
     /// Lets the write land only while `entry` is unchanged. Otherwise it is tried again.
     pub fn depend_on(&self, entry: &Entry) {
         self.guards.lock().push((entry.key.to_string(), entry.revision));
+    }
+
+    /// Gives the mutating plugins a second turn, after a webhook has changed the object.
+    pub async fn reinvoke(&self, new: &mut Value) -> Result<(), ApiError> {
+        Attributes { is_reinvocation: true, ..*self }.mutate(Some(new)).await
+    }
+
+    /// Holds an object that a webhook has changed to what was asked of the client's.
+    pub fn accept_changes(&self, new: &mut Value) -> Result<(), ApiError> {
+        drop_repeated_owners(self.request, new, AFTER_ADMISSION);
+        adopt_namespace(&self.request.target, new)
     }
 }
 

@@ -7,13 +7,16 @@ use apimachinery::codec::patch::{JsonPatch, merge};
 use apimachinery::go::format_value;
 use apimachinery::options::FieldValidation;
 use apimachinery::{ApiError, Object, Subresource, time};
-use openapi::managed::FieldManager;
+use openapi::managed::{FieldManager, Versions};
 use openapi::{builtin, strategic};
 use serde_json::Value;
 
 use super::decode;
+use super::translations::Translations;
 use crate::catalog::{ObjectSchema, Request, Resource, Target};
 use crate::runtime::LARGE_BYTES;
+
+pub(super) const AFTER_ADMISSION: &str = " after mutating admission happens";
 
 /// What a write asks for.
 pub enum Change {
@@ -79,16 +82,24 @@ pub(super) struct Builder<'a> {
     is_apply: bool,
     /// An apply left something in a custom object's `metadata` that no read would show.
     pub coerced_metadata: bool,
+    /// Present for an update of a kind that a webhook converts.
+    pub translations: Option<Translations<'a>>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(request: &'a Request) -> Self {
-        Self { request, now: time::format(request.now), is_apply: false, coerced_metadata: false }
+        Self {
+            request,
+            now: time::format(request.now),
+            is_apply: false,
+            coerced_metadata: false,
+            translations: None,
+        }
     }
 
     /// `object`, with its changes from `live` put down to this write's manager.
     pub fn track(&mut self, live: &Value, mut object: Value) -> Value {
-        self.drop_repeated_owners(&mut object, "");
+        drop_repeated_owners(self.request, &mut object, "");
         self.field_manager().update(live, &mut object, &self.request.options.manager);
         object
     }
@@ -123,7 +134,7 @@ impl<'a> Builder<'a> {
         let is_converted = matches!(patch, Patch::Strategic(_));
         let mut object =
             decode::patched(self.request, patched()?, faults.to_vec(), is_converted, shown)?;
-        self.drop_repeated_owners(&mut object, " after mutating admission happens");
+        drop_repeated_owners(self.request, &mut object, AFTER_ADMISSION);
         let object = self.track(live, object);
         self.addressed(object)
     }
@@ -196,31 +207,29 @@ impl<'a> Builder<'a> {
             api_version: &resource.api_version,
             subresource: subresource.map_or("", Subresource::as_str),
             reset_fields: resource.strategy.reset_fields(subresource),
+            versions: self.translations.as_ref().map(|it| it as &dyn Versions),
             now: &self.now,
             is_view_of_custom: self.request.target.view().is_some()
                 && self.request.target.resource.is_custom(),
         }
     }
+}
 
-    fn drop_repeated_owners(&mut self, object: &mut Value, when: &str) {
-        if object.owner_references().len() < 2 {
-            return;
-        }
-        let mut seen = HashSet::new();
-        let (kept, repeated): (Vec<_>, Vec<_>) = object
-            .owner_references()
-            .iter()
-            .cloned()
-            .partition(|owner| seen.insert(owner.to_string()));
-        if !repeated.is_empty() {
-            let uids: Vec<_> = repeated.iter().map(|owner| owner.text(&["uid"])).collect();
-            self.request.warnings.push(format!(
+pub(super) fn drop_repeated_owners(request: &Request, object: &mut Value, when: &str) {
+    if object.owner_references().len() < 2 {
+        return;
+    }
+    let mut seen = HashSet::new();
+    let (kept, repeated): (Vec<_>, Vec<_>) =
+        object.owner_references().iter().cloned().partition(|owner| seen.insert(owner.to_string()));
+    if !repeated.is_empty() {
+        let uids: Vec<_> = repeated.iter().map(|owner| owner.text(&["uid"])).collect();
+        request.warnings.push(format!(
                 ".metadata.ownerReferences contains duplicate entries{when}; API server dedups owner references in 1.20+, \
                  and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
                 uids.join(", ")
             ));
-            object.set(&["metadata", "ownerReferences"], kept);
-        }
+        object.set(&["metadata", "ownerReferences"], kept);
     }
 }
 
@@ -249,7 +258,7 @@ fn is_same_but_for_managers(live: &Value, new: &Value) -> bool {
     new == *live
 }
 
-fn adopt_namespace(target: &Target, object: &mut Value) -> Result<(), ApiError> {
+pub(super) fn adopt_namespace(target: &Target, object: &mut Value) -> Result<(), ApiError> {
     match (object.namespace(), target.namespace.as_str()) {
         (_, "") => drop(object.unset(&["metadata", "namespace"])),
         ("", namespace) => object.set(&["metadata", "namespace"], namespace),

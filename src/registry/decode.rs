@@ -161,12 +161,10 @@ fn coerce_stranger(
     if object.kind() == resource.kind && split_api_version(object.api_version()).0 == resource.group
     {
         // A version that doesn't exist knows no fields.
-        unknown.extend(
-            match custom.versions.iter().find(|each| each.api_version == object.api_version()) {
-                Some(version) => version.schema().prune(object),
-                None => Schema::default().prune(object),
-            },
-        );
+        unknown.extend(match custom.version(object.api_version()) {
+            Some(version) => version.schema().prune(object),
+            None => Schema::default().prune(object),
+        });
     }
     Ok(unknown)
 }

@@ -12,7 +12,7 @@ use storage::Write;
 use super::plan::Planner;
 use super::stored::VERSION;
 use super::write::{Retries, replacing};
-use super::{CONCURRENT_WRITES, Operation, Page, Registry, name_in_key, stored};
+use super::{Attributes, CONCURRENT_WRITES, Operation, Page, Registry, name_in_key, stored};
 use crate::catalog::{Request, Target, Version};
 
 pub const ORPHAN_FINALIZER: &str = "orphan";
@@ -41,6 +41,14 @@ enum Step {
     Remove,
 }
 
+/// How a delete meets admission.
+#[derive(Clone, Copy, PartialEq)]
+enum Admission {
+    ByName,
+    InCollection,
+    Passed,
+}
+
 impl Registry {
     pub async fn delete(
         &self,
@@ -48,7 +56,7 @@ impl Registry {
         options: &DeleteOptions,
     ) -> Result<Deletion, ApiError> {
         request.target.resource.strategy.check_delete(request, options)?;
-        self.run_delete(request, options, true).await
+        self.run_delete(request, options, Admission::ByName).await
     }
 
     /// Deletes without admission, for an action that has passed it itself.
@@ -57,20 +65,20 @@ impl Registry {
         request: &Request,
         options: &DeleteOptions,
     ) -> Result<Deletion, ApiError> {
-        self.run_delete(request, options, false).await
+        self.run_delete(request, options, Admission::Passed).await
     }
 
     async fn run_delete(
         &self,
         request: &Request,
         options: &DeleteOptions,
-        needs_admission: bool,
+        admission: Admission,
     ) -> Result<Deletion, ApiError> {
         request.target.check_name()?;
         self.barrier().await?;
         let mut retries = Retries::new(request);
         loop {
-            if let Some(deletion) = self.attempt_delete(request, options, needs_admission).await? {
+            if let Some(deletion) = self.attempt_delete(request, options, admission).await? {
                 return Ok(deletion);
             }
             retries.another().await?;
@@ -82,7 +90,7 @@ impl Registry {
         &self,
         first: &Request,
         options: &DeleteOptions,
-        needs_admission: bool,
+        admission: Admission,
     ) -> Result<Option<Deletion>, ApiError> {
         let request = &*self.refresh(first).ok_or_else(|| first.target.not_found())?;
         let (target, resource) = (&request.target, &*request.target.resource);
@@ -90,8 +98,12 @@ impl Registry {
         let old = stored::read(resource, entry.clone()).await?;
         check_preconditions(request, &old, &options.preconditions)?;
         let planner = Planner::new(self, request, first);
-        if needs_admission {
-            let admission = planner.attributes(Operation::Delete, Some(&old));
+        if admission != Admission::Passed {
+            let admission = Attributes {
+                delete_options: Some(options),
+                is_in_collection: admission == Admission::InCollection,
+                ..planner.attributes(Operation::Delete, Some(&old))
+            };
             admission.mutate(None).await?;
             admission.validate(None).await?;
         }
@@ -146,7 +158,7 @@ impl Registry {
             let (namespace, name) = name_in_key(&entry.key);
             Target::new(&target.resource, namespace, name)
         });
-        self.delete_all(request, members.collect(), options).await?;
+        self.delete_each(request, members.collect(), options, Admission::InCollection).await?;
         Ok(page)
     }
 
@@ -157,10 +169,20 @@ impl Registry {
         targets: Vec<Target>,
         options: &DeleteOptions,
     ) -> Result<(), ApiError> {
+        self.delete_each(request, targets, options, Admission::ByName).await
+    }
+
+    async fn delete_each(
+        &self,
+        request: &Request,
+        targets: Vec<Target>,
+        options: &DeleteOptions,
+        admission: Admission,
+    ) -> Result<(), ApiError> {
         let delete = |target: Target| async move {
             // In memory no delete waits, and a long series must not keep the thread.
             tokio::task::coop::consume_budget().await;
-            match self.run_delete(&request.retarget(target), options, true).await {
+            match self.run_delete(&request.retarget(target), options, admission).await {
                 Err(error) if !error.is_not_found() => Err(error),
                 _ => Ok(()),
             }

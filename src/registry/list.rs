@@ -75,7 +75,7 @@ impl Selection {
         Ok(Self { resource, prefix, labels, fields, inner_fields })
     }
 
-    fn is_everything(&self) -> bool {
+    pub fn is_everything(&self) -> bool {
         self.labels.is_empty() && self.fields.is_empty()
     }
 

@@ -14,6 +14,7 @@ mod paging;
 mod plan;
 mod stored;
 mod submission;
+mod translations;
 mod watch;
 mod write;
 

@@ -193,7 +193,18 @@ impl Stored {
         !self.converted
             && (!resource.is_stored_version()
                 || self.revision < resource.storage.schema_revision
-                || resource.conversion.is_remote())
+                || (resource.conversion.is_remote() && !self.starts_with(&resource.api_version)))
+    }
+
+    /// Whether it opens with this apiVersion, as nearly every custom object of that version does.
+    fn starts_with(&self, api_version: &str) -> bool {
+        let rest = self.json.strip_prefix(br#"{"apiVersion":""#).unwrap_or_default();
+        rest.strip_prefix(api_version.as_bytes()).is_some_and(|rest| rest.starts_with(b"\""))
+    }
+
+    /// Whether it must be `resolve`d before it is read.
+    pub(super) fn is_unresolved(&self, resource: &Resource) -> bool {
+        resource.conversion.is_remote() && self.needs_conversion(resource)
     }
 }
 
@@ -213,6 +224,7 @@ pub async fn resolve(resource: &Resource, entries: &mut [Arc<Entry>]) -> Result<
     if !resource.conversion.is_remote() {
         return Ok(());
     }
+    let entries: Vec<_> = entries.iter_mut().filter(|it| it.item.is_unresolved(resource)).collect();
     let mut objects: Vec<_> = entries.iter().map(|entry| parse(entry.item.json())).collect();
     resource.conversion.convert(&mut objects, Version::Served).await?;
     for (mut object, entry) in objects.into_iter().zip(entries) {

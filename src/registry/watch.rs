@@ -205,28 +205,35 @@ impl Watch {
                     .then(|| WatchEvent::Error(too_old(reached, error)));
             }
         };
-        if self.selection.resource.conversion.is_remote() {
+        let (sides, resource) = (self.sides(&commit), &self.selection.resource);
+        if sides.iter().flatten().any(|entry| entry.item.is_unresolved(resource)) {
             self.unresolved = Some(commit);
             return None;
         }
-        self.change([commit.before.as_ref(), commit.after.as_ref()], commit.revision)
+        self.change(sides, commit.revision)
+    }
+
+    /// The object before a write and after it, as far as the event depends on them.
+    fn sides<'a>(&self, commit: &'a Commit) -> [Option<&'a Arc<Entry>>; 2] {
+        match (commit.before.as_ref(), commit.after.as_ref()) {
+            (Some(_), after @ Some(_)) if self.selection.is_everything() => [after, after],
+            (before, after) => [before, after],
+        }
     }
 
     /// The event of the commit that waits for its conversion. A failure ends the watch.
     async fn resolve(&mut self) -> Option<WatchEvent> {
         let commit = self.unresolved.clone()?;
-        let mut entries: Vec<_> = commit.before.iter().chain(&commit.after).cloned().collect();
+        let [before, after] = self.sides(&commit);
+        let mut entries: Vec<_> = before.into_iter().chain(after).cloned().collect();
+        entries.dedup_by_key(|entry| entry.revision);
         let outcome = stored::resolve(&self.selection.resource, &mut entries).await;
         self.unresolved = None;
         if let Err(error) = outcome {
             self.feed = None;
             return Some(WatchEvent::Error(error));
         }
-        let sides = [
-            commit.before.as_ref().and(entries.first()),
-            commit.after.as_ref().and(entries.last()),
-        ];
-        self.change(sides, commit.revision)
+        self.change([before.and(entries.first()), after.and(entries.last())], commit.revision)
     }
 
     /// What the selection sees of a write, given the object before it and after it.

@@ -9,6 +9,7 @@ use storage::Location;
 use super::Profile;
 use crate::autoscaling::operator::Operator;
 use crate::cluster;
+use crate::dialer::ServiceAddress;
 use crate::kinds::core::service::ServiceRanges;
 use crate::manifest::Manifests;
 use crate::runtime::ClockMode;
@@ -42,6 +43,8 @@ pub struct Config {
     /// The parts of a live cluster that don't run.
     pub disabled: Vec<simulation::Part>,
     pub max_requests_in_flight: usize,
+    /// Where the webhooks listen that name a Service.
+    pub webhook_services: Vec<ServiceAddress>,
     pub tls: Option<Tls>,
     pub token_file: Option<PathBuf>,
     pub client_ca_file: Option<PathBuf>,
@@ -68,6 +71,7 @@ impl Default for Config {
             seed: 0,
             disabled: Vec::new(),
             max_requests_in_flight: 600,
+            webhook_services: Vec::new(),
             tls: None,
             token_file: None,
             client_ca_file: None,

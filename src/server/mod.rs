@@ -24,8 +24,10 @@ pub use self::config::{Config, Tls};
 pub use self::kubeconfig::write_private;
 pub use self::profile::Profile;
 use self::security::Security;
+use crate::admission::{self, Dynamic};
 use crate::autoscaling::live::Live;
 use crate::controls::{ClockControl, Controls};
+use crate::dialer::Dialer;
 use crate::endpoints::Api;
 use crate::registry::{Registry, Store};
 use crate::runtime::{Clock, ClockMode, Ids, Timekeeper};
@@ -72,7 +74,8 @@ impl Server {
         let address = reachable(socket.local_addr()?);
         let timekeeper = Arc::new(keep_time(&config, &store).await?);
         let (clock, ids) = (timekeeper.clock.clone(), timekeeper.ids(config.seed));
-        let registry = config.profile.registry(store, &config, clock, ids);
+        let dynamic = Dynamic::new(Dialer::for_server(&socket, &config.webhook_services));
+        let registry = config.profile.registry(store, &config, clock, ids, Some(&dynamic));
         handover::check(&registry, &config).await?;
         let mut background = JoinSet::new();
         let manifests = std::mem::take(&mut config.manifests);
@@ -87,6 +90,7 @@ impl Server {
         let (_, security) =
             tokio::try_join!(fill, Security::new(&config, address, &mut background))?;
         registry.set_authority(security.auth.clone());
+        dynamic.begin(admission::allow_everything());
         let url =
             format!("{}://{address}", if security.acceptor.is_some() { "https" } else { "http" });
         let kubeconfig =
@@ -158,8 +162,9 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
     address
 }
 
-/// A registry with no server around it, for the commands that work on a store directly.
+/// A registry with no server around it, for the commands that work on a store directly. It has
+/// no way to call a webhook.
 pub async fn open_registry(config: &Config) -> Result<Arc<Registry>, BoxError> {
     let store = Store::open(config.location.clone(), Limits::default()).await?;
-    Ok(config.profile.registry(store, config, Clock::default(), Ids::default()))
+    Ok(config.profile.registry(store, config, Clock::default(), Ids::default(), None))
 }

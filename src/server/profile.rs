@@ -12,7 +12,7 @@ use futures_util::future::{try_join, try_join_all, try_join4};
 use super::Config;
 use super::security::certificates_in;
 use crate::admission::{
-    self, BuiltInGroups, DefinitionLifecycle, NamespaceLifecycle, ServiceAccount,
+    self, BuiltInGroups, DefinitionLifecycle, Dynamic, NamespaceLifecycle, ServiceAccount,
 };
 use crate::autoscaling::bundled::Bundled;
 use crate::autoscaling::live::Advice;
@@ -94,7 +94,7 @@ impl Profile {
         })
     }
 
-    fn admission(self, config: &Config) -> Vec<Box<dyn Plugin>> {
+    fn admission(self, config: &Config, dynamic: Option<&Arc<Dynamic>>) -> Vec<Box<dyn Plugin>> {
         let remote = config.cluster.clone().map(cluster::Namespaces::new);
         let mut plugins: Vec<Box<dyn Plugin>> = vec![
             Box::new(NamespaceLifecycle { remote }),
@@ -129,6 +129,11 @@ impl Profile {
         if self.has_autoscaling() && config.operator.is_some() {
             plugins.extend(autoscaling::admission::plugins());
         }
+        if let Some(dynamic) = dynamic.filter(|_| self != Self::Autoscaling) {
+            plugins.push(Box::new(admission::MutatingWebhooks::new(dynamic)));
+            plugins.push(Box::new(admission::ValidatingPolicies::new(dynamic)));
+            plugins.push(Box::new(admission::ValidatingWebhooks::new(dynamic)));
+        }
         if self != Self::Autoscaling {
             // Last, since it counts a write as done.
             plugins.push(Box::new(admission::Quota));
@@ -136,18 +141,20 @@ impl Profile {
         plugins
     }
 
+    /// Without `dynamic` it calls no webhook and runs no policy.
     pub(crate) fn registry(
         self,
         store: Store,
         config: &Config,
         clock: Clock,
         ids: Ids,
+        dynamic: Option<&Arc<Dynamic>>,
     ) -> Arc<Registry> {
         let settings = registry::Settings {
             kinds: self.kinds(config),
-            definer: Box::new(CustomResources),
+            definer: Box::new(CustomResources { dialer: dynamic.map(|it| it.dialer.clone()) }),
             groups: config.groups.clone(),
-            admission: self.admission(config),
+            admission: self.admission(config, dynamic),
             clock,
             ids,
         };

@@ -1,6 +1,7 @@
 //! Certificates and the TLS handshake.
 
 mod acceptor;
+mod connector;
 mod identity;
 pub(crate) mod pem;
 mod self_signed;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use rustls::crypto::CryptoProvider;
 
 pub use self::acceptor::Acceptor;
+pub use self::connector::{Trust, connector};
 pub use self::identity::{Identity, Issued};
 pub use self::self_signed::SelfSigned;
 

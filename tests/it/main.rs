@@ -19,3 +19,4 @@ mod profiles;
 mod security;
 mod support;
 mod transcripts;
+mod webhooks;

@@ -113,6 +113,15 @@ impl JsonPatch {
             None => Err(run.exceeded.map_or_else(|| ApiError::generic(422), ApiError::too_large)),
         }
     }
+
+    /// `apply`, with the fault as the author of a webhook is told it.
+    pub fn apply_or_explain(&self, document: &mut Value) -> Result<(), String> {
+        let mut run = Run { document, copied: 0, exceeded: None };
+        match self.0.iter().find(|operation| run.step(operation).is_none()) {
+            None => Ok(()),
+            Some(failed) => Err(run.exceeded.take().unwrap_or_else(|| run.explain(failed))),
+        }
+    }
 }
 
 struct Run<'a> {
@@ -151,6 +160,22 @@ impl Run<'_> {
                 self.add_copy(path, copy)
             }
             _ => None,
+        }
+    }
+
+    fn explain(&mut self, operation: &Value) -> String {
+        let [op, path] = ["op", "path"].map(|key| operation[key].as_str().unwrap_or("unknown"));
+        let missing = |path| {
+            format!("{op} operation does not apply: doc is missing path: {path}: missing value")
+        };
+        match (op, self.parent(path)) {
+            ("test", Some(_)) => format!("testing value {path} failed: test failed"),
+            ("remove", Some((Value::Object(_), key))) => format!(
+                "error in remove for path: '{path}': Unable to remove nonexistent key: {key}: missing value"
+            ),
+            ("add" | "remove", _) => missing(format!(r#""{path}""#)),
+            ("replace" | "move" | "copy" | "test", _) => missing(path.to_owned()),
+            _ => format!("Unexpected kind: {op}"),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Who owns what after a write.
 
+use std::collections::BTreeMap;
+
 use apimachinery::{ApiError, Cause, Object};
 use serde_json::{Value, json};
 
@@ -15,6 +17,7 @@ use super::merge::merge;
 use super::prune::prune;
 use super::set::FieldSet;
 use super::value::equal;
+use super::versions::{Lens, Versions};
 use crate::builtin::{self, BuiltinType};
 use crate::schema::Schema;
 
@@ -37,7 +40,7 @@ const UNOWNED: &[&[&str]] = &[
 ];
 
 /// Tracks the owners of fields for one write to one endpoint.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct FieldManager<'a> {
     /// The schema of the kind, in the version of the request.
     pub schema: &'a Schema,
@@ -48,6 +51,8 @@ pub struct FieldManager<'a> {
     /// The paths that this endpoint never gives an owner: `status` for a kind that has that
     /// subresource, and `spec` for the subresource. Kubernetes 1.34 does not list `metadata` there.
     pub reset_fields: &'a [&'a [&'a str]],
+    /// Without them, every version of the kind has the same fields.
+    pub versions: Option<&'a dyn Versions>,
     /// The time of the write, in RFC 3339.
     pub now: &'a str,
     /// The object is the `Scale` of a custom object, which Kubernetes 1.34 fails to convert. So an
@@ -78,7 +83,7 @@ impl<'a> FieldManager<'a> {
     /// Sets the `managedFields` of `new` for a write that is not an apply.
     ///
     /// On create, `live` is the kind's empty object. An object stops being tracked when its
-    /// entries are reset, or when it does not have the shape of its schema.
+    /// entries are reset, or when it does not have the shape of its schema or fails to convert.
     pub fn update(&self, live: &Value, new: &mut Value, manager: &str) {
         let supplied = take_managed_fields(new).filter(|_| self.subresource.is_empty());
         let mut entries = entries_to_update(live, supplied.as_ref());
@@ -89,8 +94,11 @@ impl<'a> FieldManager<'a> {
         let converts = self.has_other_versions(&entries);
         let duplicates = if converts { Duplicates::Refuse } else { Duplicates::Allow };
         let well_typed = |object| check(self.root(), object, duplicates).is_ok();
-        if tracked && well_typed(new) && well_typed(live) {
-            self.record_update(&mut entries, live, new, manager);
+        if tracked
+            && well_typed(new)
+            && well_typed(live)
+            && self.record_update(&mut entries, live, new, manager).is_ok()
+        {
             let encoded = entries::encode(&entries);
             set_managed_fields(new, encoded);
         }
@@ -119,7 +127,7 @@ impl<'a> FieldManager<'a> {
         let empty;
         if untracked {
             empty = self.empty_object(live);
-            self.record_update(&mut entries, &empty, live, BEFORE_FIRST_APPLY);
+            self.record_update(&mut entries, &empty, live, BEFORE_FIRST_APPLY)?;
         }
         self.follow_schema(&mut entries);
 
@@ -134,14 +142,18 @@ impl<'a> FieldManager<'a> {
         merge(root, &mut object, patch);
         if let Some(previous) = previous.filter(|entry| !entry.fields.is_empty()) {
             let owned = self.owned_by_version(&entries, &fields, previous.api_version);
-            object = prune(root, &object, previous.fields, owned);
+            let lens = self.lens();
+            object = prune(lens, &object, previous, owned).map_err(ApplyError::Untyped)?;
+            if self.versions.is_some() {
+                object = lens.show(&object, self.api_version).map_err(ApplyError::Untyped)?.clone();
+            }
             // Pruning can take the key from an item that someone else keeps.
             check(root, &object, Duplicates::Allow).map_err(|mismatches| {
                 ApplyError::Untyped(format!("failed to compare objects: {mismatches}"))
             })?;
         }
 
-        let (mut taken, _) = self.take_from_owners(&mut entries, live, &object);
+        let (mut taken, _) = self.take_from_owners(&mut entries, live, &object)?;
         if !force {
             if manager == last_applied::KUBECTL && !taken.is_empty() {
                 last_applied::excuse(root, self.api_version, live, &mut taken);
@@ -168,6 +180,10 @@ impl<'a> FieldManager<'a> {
 
     fn root(&self) -> FieldType<'a> {
         FieldType::root(self.schema)
+    }
+
+    fn lens(&self) -> Lens<'a> {
+        Lens { root: self.root(), versions: self.versions }
     }
 
     fn owner(&self, manager: &'a str, operation: Operation) -> Owner<'a> {
@@ -227,7 +243,7 @@ impl<'a> FieldManager<'a> {
 
     fn follow_schema(&self, entries: &mut Entries<'_>) {
         for entry in entries.values_mut() {
-            self.root().collapse_atomic_parts(&mut entry.fields);
+            self.lens().type_in(entry.api_version).collapse_atomic_parts(&mut entry.fields);
         }
     }
 
@@ -238,9 +254,9 @@ impl<'a> FieldManager<'a> {
         old: &'a Value,
         new: &'a Value,
         manager: &'a str,
-    ) {
+    ) -> Result<(), ApplyError> {
         self.follow_schema(entries);
-        let (_, mut fields) = self.take_from_owners(entries, old, new);
+        let (_, mut fields) = self.take_from_owners(entries, old, new)?;
         UNOWNED.iter().for_each(|path| fields.remove(path));
         if !fields.is_empty() {
             let owner = self.owner(manager, Operation::Update);
@@ -251,6 +267,7 @@ impl<'a> FieldManager<'a> {
             entries.insert(owner, Entry { api_version: self.api_version, time, fields });
         }
         entries::cap_updaters(entries);
+        Ok(())
     }
 
     /// Takes from `entries` the fields that a change from `old` to `new` writes or removes.
@@ -260,20 +277,29 @@ impl<'a> FieldManager<'a> {
         entries: &mut Entries<'e>,
         old: &'o Value,
         new: &'o Value,
-    ) -> (Taken<'e>, FieldSet<'o>)
+    ) -> Result<(Taken<'e>, FieldSet<'o>), ApplyError>
     where
         'a: 'o,
     {
         let changes = Changes::between(self.root(), old, new);
         // Kubernetes knows the reset fields only in the version of the request.
-        let other_versions = self.has_other_versions(entries);
-        let all_changes = if other_versions { changes.clone() } else { Changes::default() };
+        let mut elsewhere = BTreeMap::new();
+        for version in entries.values().map(|entry| entry.api_version) {
+            if version != self.api_version && !elsewhere.contains_key(version) {
+                let show =
+                    |it: &'o Value| self.lens().show(it, version).map_err(ApplyError::Untyped);
+                let there = match self.lens().own_type(version) {
+                    Some(r#type) => Changes::between(r#type, show(old)?, show(new)?),
+                    None => changes.clone(),
+                };
+                elsewhere.insert(version, there);
+            }
+        }
         let changes = changes.ignoring(self.reset_fields);
 
         let mut taken = Taken::new();
         entries.retain(|owner, entry| {
-            let same_version = entry.api_version == self.api_version;
-            let changes = if same_version { &changes } else { &all_changes };
+            let changes = elsewhere.get(entry.api_version).unwrap_or(&changes);
             let lost = entry.fields.intersection(&changes.written);
             if !lost.is_empty() {
                 entry.fields.subtract(&lost);
@@ -282,22 +308,22 @@ impl<'a> FieldManager<'a> {
             entry.fields.subtract(&changes.removed);
             !entry.fields.is_empty()
         });
-        (taken, changes.written)
+        Ok((taken, changes.written))
     }
 
-    /// Everyone's fields: first those that were written in `version`, then the rest.
+    /// Everyone's fields by the version that they were written in, with `version` first.
     fn owned_by_version(
         &self,
         others: &Entries<'a>,
         applied: &FieldSet<'a>,
         version: &str,
-    ) -> [FieldSet<'a>; 2] {
-        let mut owned: [FieldSet<'a>; 2] = Default::default();
+    ) -> Vec<(&'a str, FieldSet<'a>)> {
+        let mut owned = BTreeMap::<_, FieldSet<'a>>::new();
         let others = others.values().map(|entry| (entry.api_version, &entry.fields));
         for (written_in, fields) in others.chain([(self.api_version, applied)]) {
-            owned[usize::from(written_in != version)].unite(fields.clone());
+            owned.entry((written_in != version, written_in)).or_default().unite(fields.clone());
         }
-        owned
+        owned.into_iter().map(|((_, written_in), fields)| (written_in, fields)).collect()
     }
 }
 

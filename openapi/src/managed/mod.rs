@@ -20,8 +20,10 @@ mod set;
 mod tests;
 mod timestamps;
 mod value;
+mod versions;
 
 pub use conflict::Conflict;
 pub use manager::{ApplyError, BEFORE_FIRST_APPLY, FieldManager};
 pub use scale::{entries_for_scale, merge_scale_entries};
 pub use timestamps::ignore_timestamp_changes;
+pub use versions::Versions;

@@ -3,36 +3,45 @@
 use serde_json::{Map, Value};
 
 use super::element::Element;
+use super::entries::Entry;
 use super::field_type::{FieldType, Layout};
 use super::set::FieldSet;
+use super::versions::Lens;
 
-/// Returns `merged` without the fields of `previous` that nobody owns any more.
+/// Returns `merged` without the fields of `previous` that nobody owns any more, in the version
+/// that `previous` was applied in.
 ///
-/// `owned` has the fields of all managers, in the turns in which they are put back. A map or list that
-/// nobody owns goes with all that is in it. One that is owned but loses all its parts becomes
+/// `owned` has the fields of all managers, by version, in the turns in which they are put back. A map or
+/// list that nobody owns goes with all that is in it. One that is owned but loses all its parts becomes
 /// null, as in Kubernetes, even where validation then refuses that.
 pub(super) fn prune(
-    r#type: FieldType<'_>,
+    lens: Lens<'_>,
     merged: &Value,
-    previous: FieldSet<'_>,
-    owned: [FieldSet<'_>; 2],
-) -> Value {
-    let previous = with_parents(r#type, previous);
-    let everything = with_parents(r#type, r#type.fields_of(merged));
-    let missing_from = |value: &Value| {
-        let mut missing = everything.clone();
-        missing.subtract(&with_parents(r#type, r#type.fields_of(value)));
-        missing
-    };
+    previous: Entry<'_>,
+    owned: Vec<(&str, FieldSet<'_>)>,
+) -> Result<Value, String> {
+    let home = previous.api_version;
+    let (r#type, merged) = (lens.type_in(home), lens.show(merged, home)?);
+    let previous = with_parents(r#type, previous.fields);
+    let everything = all_fields(r#type, merged);
 
     let mut pruned = without(r#type, merged, &previous);
-    for owned in owned.into_iter().filter(|owned| !owned.is_empty()) {
-        let mut unowned = missing_from(&pruned);
+    for (version, owned) in owned.into_iter().filter(|(_, owned)| !owned.is_empty()) {
+        let (r#type, whole) = (lens.type_in(version), lens.show(merged, version)?);
+        let is_same = std::ptr::eq(whole, merged);
+        let mut unowned = if is_same { everything.clone() } else { all_fields(r#type, whole) };
+        unowned.subtract(&all_fields(r#type, lens.show(&pruned, version)?));
         unowned.subtract(&with_parents(r#type, owned));
-        pruned = without(r#type, merged, &unowned);
+        pruned = without(r#type, whole, &unowned);
     }
     // What the manager never applied stays, unless its parent goes.
-    without(r#type, merged, &missing_from(&pruned).intersection(&previous))
+    let mut missing = everything;
+    missing.subtract(&all_fields(r#type, lens.show(&pruned, home)?));
+    Ok(without(r#type, merged, &missing.intersection(&previous)))
+}
+
+fn all_fields<'a>(r#type: FieldType<'a>, value: &'a Value) -> FieldSet<'a> {
+    with_parents(r#type, r#type.fields_of(value))
 }
 
 /// Adds the named fields that lead to members. An applied set leaves those out.

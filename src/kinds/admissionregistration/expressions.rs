@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use cel::{Checked, Environment, Patterns, Type};
+use cel::{Checked, Environment, Patterns, Program, Type};
 
 static COMMON: LazyLock<Environment> = LazyLock::new(|| {
     Environment::default()
@@ -30,33 +30,33 @@ impl<'a> Scope<'a> {
         Self { variables: Some(Vec::new()), ..self }
     }
 
-    /// Checks a variable's expression. Later ones can name it even if it is faulty.
-    pub fn declare(&mut self, name: &'a str, source: &str) -> Result<(), String> {
+    /// Compiles a variable's expression. Later ones can name it even if it is faulty.
+    pub fn declare(&mut self, name: &'a str, source: &str) -> Result<Program, String> {
         let outcome = self.check(source, true, &[]);
-        let of = outcome.as_ref().map_or(Type::Dyn, Type::erased);
+        let of = outcome.as_ref().map_or(Type::Dyn, |(_, of)| of.erased());
         self.variables.get_or_insert_default().push((name, of));
-        outcome.map(drop)
+        Ok(outcome?.0)
     }
 
-    pub fn check_condition(&mut self, source: &str) -> Result<(), String> {
-        self.check(source, true, &[Type::BOOL]).map(drop)
+    pub fn check_condition(&mut self, source: &str) -> Result<Program, String> {
+        Ok(self.check(source, true, &[Type::BOOL])?.0)
     }
 
-    pub fn check_message(&mut self, source: &str) -> Result<(), String> {
-        self.check(source, false, &[Type::STRING]).map(drop)
+    pub fn check_message(&mut self, source: &str) -> Result<Program, String> {
+        Ok(self.check(source, false, &[Type::STRING])?.0)
     }
 
-    pub fn check_annotation(&mut self, source: &str) -> Result<(), String> {
-        self.check(source, true, &[Type::STRING, Type::NULL]).map(drop)
+    pub fn check_annotation(&mut self, source: &str) -> Result<Program, String> {
+        Ok(self.check(source, true, &[Type::STRING, Type::NULL])?.0)
     }
 
-    /// The expression's type, which is among `wanted` unless that is empty.
+    /// The program and its type, which is among `wanted` unless that is empty.
     fn check(
         &mut self,
         source: &str,
         has_authorizer: bool,
         wanted: &[Type],
-    ) -> Result<Type, String> {
+    ) -> Result<(Program, Type), String> {
         let checked = self
             .compile(source, has_authorizer)
             .map_err(|why| format!("compilation failed: {why}"))?;
@@ -69,7 +69,9 @@ impl<'a> Scope<'a> {
             return Err(format!("must evaluate to {names} but got {}", name(&result)));
         }
         let planned = checked.plan(&mut self.patterns);
-        planned.map(|_| result).map_err(|why| format!("program instantiation failed: {why}"))
+        planned
+            .map(|program| (program, result))
+            .map_err(|why| format!("program instantiation failed: {why}"))
     }
 
     fn compile(&self, source: &str, has_authorizer: bool) -> Result<Checked, String> {

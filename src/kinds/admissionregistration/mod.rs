@@ -6,6 +6,7 @@ mod matching;
 mod policy;
 mod webhooks;
 
+pub use self::expressions::Scope;
 use crate::registry::Kind;
 
 const API: &str = "admissionregistration.k8s.io/v1";

@@ -166,7 +166,7 @@ fn expression_errors(policy: Policy) -> Vec<FieldError> {
 /// The fault of an expression that must be there and pass `check`.
 fn required_expression(
     text: Text,
-    check: impl FnOnce(&str) -> Result<(), String>,
+    check: impl FnOnce(&str) -> Result<cel::Program, String>,
 ) -> Option<FieldError> {
     match text.trim() {
         "" => Some(text.required("expression is not specified")),

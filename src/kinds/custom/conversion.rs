@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use apimachinery::{ApiError, Object};
+use apimachinery::Object;
 use serde_json::Value;
 
-use crate::catalog::{Conversion, Version, VersionSchema};
+use super::webhook::ConversionWebhook;
+use crate::catalog::{Conversion, Translator, Version, VersionSchema};
 use crate::runtime::MaybeReady;
 
 /// The conversion of one served version.
@@ -15,47 +16,55 @@ pub struct CustomConversion {
     pub stored: Arc<VersionSchema>,
     /// Every version, since an object stays in the one that was stored when it was written.
     pub versions: Arc<[Arc<VersionSchema>]>,
-    /// The strategy is `Webhook`, and not `None`, under which all versions have the same fields.
-    pub by_webhook: bool,
+    /// Without one, all versions have the same fields.
+    pub webhook: Option<Arc<ConversionWebhook>>,
 }
 
 impl Conversion for CustomConversion {
     fn convert<'a>(&'a self, objects: &'a mut [Value], to: Version) -> MaybeReady<'a> {
-        let wanted = if to == Version::Served { &self.served } else { &self.stored };
-        if self.by_webhook
-            && let Some(other) =
-                objects.iter().find(|each| each.api_version() != wanted.api_version)
-        {
-            let (from, to) = (other.api_version(), &*wanted.api_version);
-            let unstored = if to == self.stored.api_version { from } else { to };
-            return Err(ApiError::internal(format!(
-                "{unstored} {} needs a conversion webhook, which this server does not call; use the storage version {}",
-                self.kind, self.stored.api_version
-            )))
-            .into();
-        }
-        for object in objects {
-            match to {
-                Version::Served => self.serve(object),
-                Version::Stored => self.store(object),
+        let wanted = match to {
+            Version::Served => {
+                objects.iter_mut().for_each(|object| self.read_as_written(object));
+                &self.served
+            }
+            Version::Stored => &self.stored,
+        };
+        let adopt_all = move |objects: &mut [Value]| {
+            objects.iter_mut().for_each(|object| adopt(wanted, to, object));
+        };
+        match &self.webhook {
+            Some(webhook) if objects.iter().any(|it| it.api_version() != wanted.api_version) => {
+                MaybeReady::later(async move {
+                    webhook.convert(objects, &wanted.api_version).await?;
+                    adopt_all(objects);
+                    Ok(())
+                })
+            }
+            _ => {
+                adopt_all(objects);
+                MaybeReady::ok(())
             }
         }
-        MaybeReady::ok(())
     }
 
     fn is_remote(&self) -> bool {
-        self.by_webhook
+        self.webhook.is_some()
+    }
+}
+
+impl Translator for CustomConversion {
+    fn translate<'a>(&'a self, object: &'a mut Value, api_version: &'a str) -> MaybeReady<'a> {
+        if let Some(webhook) = &self.webhook {
+            return MaybeReady::later(webhook.convert(std::slice::from_mut(object), api_version));
+        }
+        object.set(&["apiVersion"], api_version);
+        MaybeReady::ok(())
     }
 }
 
 impl CustomConversion {
-    /// Upstream prunes and defaults on every read. Doing it here lets a read copy the stored bytes.
-    fn store(&self, object: &mut Value) {
-        adopt(&self.stored, object);
-        self.stored.schema().apply_defaults(object);
-    }
-
-    fn serve(&self, object: &mut Value) {
+    /// Brings a stored object up to date with the schema of its own version.
+    fn read_as_written(&self, object: &mut Value) {
         if let Some(written_as) =
             self.versions.iter().find(|each| each.api_version == object.api_version())
         {
@@ -66,13 +75,16 @@ impl CustomConversion {
             }
             written_as.schema().apply_defaults(object);
         }
-        adopt(&self.served, object);
         object.set(&["kind"], self.kind.as_str());
     }
 }
 
-/// The same fields under another version's name and schema.
-fn adopt(version: &VersionSchema, object: &mut Value) {
+/// Puts the fields under a version's name and schema.
+fn adopt(version: &VersionSchema, to: Version, object: &mut Value) {
     object.set(&["apiVersion"], version.api_version.as_str());
     version.schema().prune(object);
+    // Upstream prunes and defaults on every read. Doing it here lets a read copy the bytes.
+    if to == Version::Stored {
+        version.schema().apply_defaults(object);
+    }
 }

@@ -10,12 +10,14 @@ use storage::Revision;
 use tokio_util::sync::CancellationToken;
 
 use super::conversion::CustomConversion;
+use super::webhook::{self, ConversionWebhook};
 use super::{Custom, PrinterColumn, PrinterColumns};
 use crate::catalog::discovery::version_priority;
 use crate::catalog::{
     CustomSchema, Definition, Generation, Names, ObjectSchema, Origin, Resource, Storage,
     VersionSchema,
 };
+use crate::dialer::Dialer;
 use crate::kinds::definition::PREFIX;
 use crate::kinds::scale::ScalePaths;
 use crate::registry::{Definer, Entry};
@@ -48,6 +50,8 @@ struct Spec {
 #[derive(Deserialize)]
 struct Conversion {
     strategy: String,
+    #[serde(default)]
+    webhook: webhook::Settings,
 }
 
 #[derive(Deserialize)]
@@ -101,7 +105,10 @@ struct Condition {
 }
 
 /// Reads the CustomResourceDefinitions in the store.
-pub struct CustomResources;
+pub struct CustomResources {
+    /// For their conversion webhooks.
+    pub dialer: Option<Dialer>,
+}
 
 impl Definer for CustomResources {
     fn prefix(&self) -> &'static str {
@@ -129,10 +136,14 @@ impl Definer for CustomResources {
         let names = if holds("Established") { &status.accepted_names } else { &spec.names };
         let storage_index =
             spec.versions.iter().position(|each| each.storage).ok_or("no storage version")?;
+        let conversion = spec.conversion.as_ref().filter(|it| it.strategy == "Webhook");
+        let webhook = conversion
+            .map(|it| Arc::new(ConversionWebhook::new(it.webhook.clone(), self.dialer.as_ref())));
         let builder = Builder {
             document: &document,
             names,
             generation: &generation,
+            webhook,
             storage_index,
             key,
             revision,
@@ -169,6 +180,7 @@ struct Builder<'a> {
     document: &'a Document,
     names: &'a Names,
     generation: &'a Generation,
+    webhook: Option<Arc<ConversionWebhook>>,
     storage_index: usize,
     key: &'a str,
     revision: Revision,
@@ -181,12 +193,17 @@ impl Builder<'_> {
         let (version, names) = (&spec.versions[index], self.names);
         let custom = self.strategy(index);
         let terminating = metadata.deletion_timestamp.is_some();
-        let by_webhook =
-            spec.conversion.as_ref().is_some_and(|conversion| conversion.strategy == "Webhook");
         let stored = &self.generation.schemas[self.storage_index];
         let scale = custom.scale.clone().map(ScalePaths::subresource);
         let subresources =
             custom.has_status.then(|| Subresource::Status.into()).into_iter().chain(scale);
+        let conversion = Arc::new(CustomConversion {
+            kind: names.kind.clone(),
+            served: custom.served.clone(),
+            stored: stored.clone(),
+            versions: self.generation.schemas.clone(),
+            webhook: self.webhook.clone(),
+        });
         Arc::new(Resource {
             group: spec.group.clone(),
             version: version.name.clone(),
@@ -222,15 +239,10 @@ impl Builder<'_> {
             schema: ObjectSchema::Custom(CustomSchema {
                 served: custom.served.clone(),
                 versions: self.generation.schemas.clone(),
+                translator: conversion.clone(),
                 selectable_fields: custom.selectable_fields.clone(),
             }),
-            conversion: Arc::new(CustomConversion {
-                kind: names.kind.clone(),
-                served: custom.served.clone(),
-                stored: stored.clone(),
-                versions: self.generation.schemas.clone(),
-                by_webhook,
-            }),
+            conversion,
             strategy: Arc::new(custom),
         })
     }

@@ -3,6 +3,7 @@
 mod columns;
 mod conversion;
 mod definition;
+mod webhook;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -75,7 +75,16 @@ impl<'a> Planner<'a> {
         old: Option<&'b Value>,
     ) -> Attributes<'b> {
         let Self { registry, request, guards, .. } = self;
-        Attributes { registry, request, operation, old, guards }
+        Attributes {
+            registry,
+            request,
+            operation,
+            old,
+            guards,
+            delete_options: None,
+            is_in_collection: false,
+            is_reinvocation: false,
+        }
     }
 
     /// Answers a create that stores nothing.

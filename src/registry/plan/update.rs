@@ -10,6 +10,7 @@ use openapi::managed;
 use serde_json::Value;
 
 use super::{Plan, Planner, SERVER_OWNED, VERSION};
+use crate::registry::translations::Translations;
 use crate::registry::{Change, Entry, Operation, stored};
 
 impl Planner<'_> {
@@ -19,7 +20,7 @@ impl Planner<'_> {
         let (resource, view) = (&*target.resource, target.view());
         let old = stored::read(resource, entry.clone()).await?;
         let live = view.map_or(Cow::Borrowed(&old), |view| Cow::Owned(view.read_for_update(&old)));
-        let mut new = self.candidate_for_update(change, &live)?;
+        let mut new = self.translated_candidate(change, &live).await?;
         let admission = self.attributes(Operation::Update, Some(&live));
         admission.mutate(Some(&mut new)).await?;
         // To the strategy, a write through a view is one of the object itself.
@@ -56,6 +57,26 @@ impl Planner<'_> {
             });
         }
         self.finish(entry.key.to_string(), new, Some(entry)).await
+    }
+
+    /// The candidate, with a webhook's help if its managers have written in other versions.
+    async fn translated_candidate(
+        &mut self,
+        change: &Change,
+        live: &Value,
+    ) -> Result<Value, ApiError> {
+        let request = self.request;
+        let (resource, warnings) = (request.target.body_resource(), request.warnings.count());
+        self.builder.translations =
+            resource.custom().filter(|_| resource.conversion.is_remote()).map(Translations::new);
+        loop {
+            let candidate = self.candidate_for_update(change, live);
+            let Some(translations) = &mut self.builder.translations else { return candidate };
+            if !translations.fetch().await {
+                return candidate;
+            }
+            request.warnings.truncate(warnings);
+        }
     }
 
     fn candidate_for_update(&mut self, change: &Change, live: &Value) -> Result<Value, ApiError> {
