@@ -86,7 +86,8 @@ pub fn validate(spec: JobSpec<'_>, errors: &mut Vec<FieldError>) {
 
     let rules = spec.pod_failure_policy().or_zero().rules();
     errors.extend(rules.at_most(MAX_RULES));
-    rules.iter().for_each(|rule| validate_failure_rule(rule, spec, errors));
+    // Each rule looks through the containers, so those far beyond the limit are left alone.
+    rules.iter().take(2 * MAX_RULES).for_each(|rule| validate_failure_rule(rule, spec, errors));
     match spec.success_policy().get() {
         Some(policy) if is_indexed(spec) => validate_success_policy(policy, spec, errors),
         policy => errors.extend(policy.map(|policy| policy.invalid(NEEDS_INDEXES))),

@@ -31,7 +31,9 @@ pub fn cells(pod: Pod<'_>, now: Time) -> Vec<Value> {
     let sidecars: HashSet<_> = sidecars.map(|each| each.name().value()).collect();
     let summary = Summary::of(pod, &sidecars);
     let gates = spec.readiness_gates();
-    let open = gates.iter().filter(|gate| has_condition(pod, &gate.condition_type())).count();
+    let holding = status.conditions().iter().filter(|each| each.status() == "True");
+    let holding: HashSet<_> = holding.map(|each| each.r#type().value()).collect();
+    let open = gates.iter().filter(|gate| holding.contains(&*gate.condition_type())).count();
     vec![
         pod.metadata().name().value().into(),
         format!("{}/{}", summary.ready, spec.containers().len() + sidecars.len()).into(),

@@ -33,7 +33,7 @@ pub fn validate_affinity(spec: PodSpec<'_>, errors: &mut Vec<FieldError>) {
 }
 
 fn weight_error(weight: Int<'_>) -> Option<FieldError> {
-    (weight < 1 || weight > 100).then(|| weight.invalid("must be in the range 1-100"))
+    (!(1..=100).contains(&weight.value())).then(|| weight.invalid("must be in the range 1-100"))
 }
 
 fn validate_pod_term(term: PodAffinityTerm<'_>, errors: &mut Vec<FieldError>) {
