@@ -39,8 +39,8 @@ class Cluster:
 
     def size(self) -> tuple[int, int]:
         """How many Nodes and Pods are ready."""
-        statuses = (self.server.api.get(path).expect(200)["status"] for path in (MACHINE_SET, WEB))
-        nodes, pods = (status.get("readyReplicas", 0) for status in statuses)
+        owners = (self.server.api.get(path).expect(200) for path in (MACHINE_SET, WEB))
+        nodes, pods = (owner.get("status", {}).get("readyReplicas", 0) for owner in owners)
         return nodes, pods
 
     def expect(self, nodes: int, pods: int) -> None:

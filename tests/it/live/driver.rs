@@ -78,9 +78,13 @@ async fn what_is_not_simulated_gets_a_warning() {
         "metadata": {"labels": {"topology.kubernetes.io/zone": "a"}},
         "spec": {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/a"}},
     });
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let autoscaler = json!({"spec": {"maxReplicas": 3, "scaleTargetRef": target}});
+    let autoscalers = "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers";
     let sizeless =
         json!({"apiVersion": "machine.openshift.io/v1beta1", "kind": "MachineSet", "spec": {}});
     for (path, object, cause) in [
+        (autoscalers, autoscaler, "HorizontalPodAutoscaler is not simulated"),
         ("/api/v1/persistentvolumes", zoned, "volumes are not simulated"),
         (MACHINE_SETS, sizeless, "machine.openshift.io/vCPU"),
     ] {
