@@ -123,11 +123,16 @@ class Server:
         delay_ms: int | None = None,
         drop_response: bool = False,
         times: int | None = None,
+        user: str | None = None,
+        user_agent: str | None = None,
         **match: Unpack[Match],
     ) -> None:
-        """Makes the requests that `match` fail or wait, `times` times or until it is cleared."""
+        """Makes the requests that `match` fail or wait, `times` times or until it is cleared.
+
+        `user` is the caller's name, and `user_agent` the start of its User-Agent.
+        """
         rule = {
-            "match": match,
+            "match": {**match, "user": user, "userAgent": user_agent},
             "times": times,
             "status": status,
             "retryAfterSeconds": retry_after_seconds,

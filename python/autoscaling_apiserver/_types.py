@@ -20,10 +20,17 @@ class Match(TypedDict, total=False):
     name: str
 
 
+class FaultMatch(Match, total=False):
+    """Which requests a fault rule is for."""
+
+    user: str
+    userAgent: str
+
+
 class Fault(TypedDict):
     """A fault rule, and how many requests it has applied to."""
 
-    match: Match
+    match: FaultMatch
     hits: int
     times: NotRequired[int]
     status: NotRequired[int]

@@ -124,6 +124,11 @@ def take_terminal(terminal):
     os.dup2(stdout, 1)
 
 
+def test_a_fault_rule_can_name_the_caller(apiserver):
+    apiserver.add_fault(status=503, user="admin", user_agent="manager/")
+    assert apiserver.faults()[0]["match"] == {"user": "admin", "userAgent": "manager/"}
+
+
 def test_a_fault_rule_for_a_kind_warns_and_names_the_plural(apiserver):
     with pytest.warns(UserWarning, match='use the plural "machinesets"') as caught:
         apiserver.add_fault(status=500, resource="MachineSet")

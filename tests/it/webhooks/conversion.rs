@@ -90,8 +90,9 @@ async fn reads_lists_and_watches_are_converted() {
         assert_eq!(webhook.take_paths(), ["convert"], "one call, for the list in v2");
     }
 
-    let mut watch = client.watch(&format!("{v2}?fieldSelector=metadata.name=c")).await;
-    let mut all = client.watch(v2).await;
+    let mut watch =
+        client.watch(&format!("{v2}?resourceVersion=0&fieldSelector=metadata.name=c")).await;
+    let mut all = client.watch(&format!("{v2}?resourceVersion=0")).await;
     let created = client.post(v2, &pool(group, "v2", "c", json!({"count": 3}))).await.expect(201);
     assert_eq!(created["spec"], json!({"count": 3}));
     assert_eq!(client.get(&format!("{v1}/c")).await.expect(200)["spec"], json!({"size": 3}));
