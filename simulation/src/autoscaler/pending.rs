@@ -24,8 +24,15 @@ pub(super) struct Backlog {
 }
 
 pub(super) fn blame(cluster: &mut Cluster, pods: &[(Id<Pod>, Time)], cause: WaitCause) {
-    if !pods.is_empty() {
-        let cause = Arc::new(cause);
+    if let Some((first, _)) = pods.first() {
+        // The copy that they already have is compared by its address alone.
+        let known = cluster
+            .ledger
+            .waits
+            .get(*first)
+            .map(|(known, _)| known)
+            .filter(|known| ***known == cause);
+        let cause = known.cloned().unwrap_or_else(|| Arc::new(cause));
         pods.iter().for_each(|(id, _)| cluster.blame_wait(*id, &cause));
     }
 }

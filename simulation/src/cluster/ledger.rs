@@ -64,7 +64,11 @@ impl Cluster {
 
     /// A Pod's first cause also answers for the seconds before the autoscaler saw it.
     pub fn blame_wait(&mut self, id: Id<Pod>, cause: &Arc<WaitCause>) {
-        if self.ledger.waits.get(id).is_some_and(|(known, _)| known == cause) {
+        if let Some((known, since)) = self.ledger.waits.get(id).filter(|(known, _)| known == cause)
+        {
+            if !Arc::ptr_eq(known, cause) {
+                self.ledger.waits.set(id, (cause.clone(), *since));
+            }
             return;
         }
         let Some(pod) = self.get(id).filter(|pod| pod.is_waiting()) else { return };

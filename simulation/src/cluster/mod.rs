@@ -40,6 +40,7 @@ pub(crate) struct Cluster {
     pub now: Time,
     /// Whether Machines become Nodes at once, as those that a run starts with do.
     pub starting: bool,
+    pub has_met_a_limit: bool,
     /// Rises with every change.
     pub version: u64,
     pub agenda: Agenda,

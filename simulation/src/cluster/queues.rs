@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::names::{Name, fingerprint};
 use crate::objects::{Pod, Shape};
@@ -40,7 +40,7 @@ pub(crate) struct Queue {
 #[derive(Default)]
 pub(crate) struct Queues {
     /// In no meaningful order.
-    pub all: BTreeMap<QueueKey, Queue>,
+    pub all: FxHashMap<QueueKey, Queue>,
     /// The queues that the scheduler should look at.
     pub stirred: FxHashSet<QueueKey>,
     pub news: News,

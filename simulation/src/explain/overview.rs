@@ -130,11 +130,9 @@ impl Simulation {
         pods.map(|(id, pod)| Waiting { pod: pod_info(id, pod), cause: self.cluster.wait_cause(id) })
     }
 
-    /// Whether the limit on Pods or on Machines has been met, so that the cluster may lack some.
-    pub fn is_at_limit(&self) -> bool {
-        let cluster = &self.cluster;
-        cluster.pods.len() >= cluster.config.max_pods
-            || cluster.machines.len() >= cluster.config.max_machines
+    /// Whether the limit on Pods or on Machines has ever kept one from being created.
+    pub fn has_met_a_limit(&self) -> bool {
+        self.cluster.has_met_a_limit
     }
 
     /// Every object's own warnings, and those that only the whole cluster shows.

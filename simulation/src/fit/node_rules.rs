@@ -56,6 +56,10 @@ impl NodeRules {
         }
     }
 
+    pub fn names_nodes(&self) -> bool {
+        self.names_nodes || self.pinned.is_some()
+    }
+
     #[inline]
     pub fn verdict(&mut self, host: &Host) -> Verdict {
         let profile = &host.profile;

@@ -30,9 +30,11 @@ struct SpreadCount {
     key: TopologyKey,
     hard: bool,
     counts_itself: bool,
+    honors_affinity: bool,
+    honors_taints: bool,
     counts: FxHashMap<u64, i64>,
-    /// For a hard rule, how many domains have each count.
-    histogram: BTreeMap<i64, usize>,
+    /// For a hard rule whose first counts are made, how many domains have each count.
+    histogram: Option<BTreeMap<i64, usize>>,
 }
 
 struct Tally {
@@ -93,27 +95,35 @@ impl SpreadCount {
             key: TopologyKey::new(&rule.topology_key),
             hard: rule.is_hard(),
             counts_itself: counts_in(&rule, shape, shape),
+            honors_affinity: &*rule.node_affinity_policy != "Ignore",
+            honors_taints: &*rule.node_taints_policy == "Honor",
             counts: FxHashMap::default(),
-            histogram: BTreeMap::new(),
+            histogram: None,
             rule,
         }
     }
 
     fn add(&mut self, domain: u64, change: i64) {
-        let before = self.counts.get(&domain).copied();
-        let after = before.unwrap_or(0) + change;
-        self.counts.insert(domain, after);
-        if self.hard {
-            *self.histogram.entry(after).or_default() += 1;
-            if let Some(before) = before
-                && let Some(domains) = self.histogram.get_mut(&before)
-            {
-                *domains -= 1;
-                if *domains == 0 {
-                    self.histogram.remove(&before);
-                }
+        let mut is_known = true;
+        let count = self.counts.entry(domain).or_insert_with(|| {
+            is_known = false;
+            0
+        });
+        let before = *count;
+        *count += change;
+        let Some(histogram) = &mut self.histogram else { return };
+        *histogram.entry(*count).or_default() += 1;
+        if is_known && let Some(domains) = histogram.get_mut(&before) {
+            *domains -= 1;
+            if *domains == 0 {
+                histogram.remove(&before);
             }
         }
+    }
+
+    fn make_histogram(&mut self) {
+        let histogram = self.histogram.insert(BTreeMap::new());
+        self.counts.values().for_each(|count| *histogram.entry(*count).or_default() += 1);
     }
 
     fn count(&self, domain: u64) -> i64 {
@@ -123,7 +133,13 @@ impl SpreadCount {
     fn misfit(&self, host: &Host) -> Option<Misfit> {
         let Some(domain) = host.domain(self.key) else { return Some(Misfit::SpreadLabel) };
         let enough = self.counts.len() as i64 >= self.rule.min_domains.unwrap_or(1).into();
-        let least = self.histogram.keys().next().copied().filter(|_| enough).unwrap_or(0);
+        let least = self
+            .histogram
+            .as_ref()
+            .and_then(|histogram| histogram.keys().next())
+            .copied()
+            .filter(|_| enough)
+            .unwrap_or(0);
         let skew = self.count(domain) + i64::from(self.counts_itself) - least;
         (skew > self.rule.max_skew.into()).then_some(Misfit::Spread)
     }
@@ -168,8 +184,16 @@ impl Topology {
         for term in &shape.affinity.pod_affinity.required {
             this.tally(Role::Needed, &term.topology_key);
         }
+        // To rules that don't look at host names, one host stands for all of its profile.
+        let by_profile = !rules.names_nodes()
+            && this.spreads.iter().all(|spread| spread.key != TopologyKey::Hostname);
         if this.spreads.iter().any(|spread| spread.hard) {
-            hosts.iter().for_each(|(_, host)| this.add_domains(host, rules));
+            let mut seen = FxHashSet::default();
+            for (_, host) in
+                hosts.iter().filter(|(_, host)| !by_profile || seen.insert(host.profile.id))
+            {
+                this.add_domains(host, rules);
+            }
         }
         let looks_at_all = !this.spreads.is_empty() || shape.has_pod_affinity();
         let (mut all, mut selective) = (hosts.peers(), hosts.selective_peers());
@@ -178,13 +202,21 @@ impl Topology {
         for peers in peers {
             let effect = this.effect(hosts, &peers.shape);
             if !effect.spreads.is_empty() || !effect.tallies.is_empty() {
-                for (host, count) in
-                    peers.on.iter().filter_map(|(slot, count)| Some((hosts.get(*slot)?, count)))
-                {
-                    this.apply(&effect, host, *count, rules);
+                let on =
+                    peers.on.iter().filter_map(|(slot, count)| Some((hosts.get(*slot)?, *count)));
+                if by_profile && effect.tallies.is_empty() {
+                    let mut sums = FxHashMap::default();
+                    on.for_each(|(host, count)| {
+                        sums.entry(host.profile.id).or_insert((host, 0)).1 += count
+                    });
+                    sums.values()
+                        .for_each(|(host, count)| this.apply(&effect, host, *count, rules));
+                } else {
+                    on.for_each(|(host, count)| this.apply(&effect, host, count, rules));
                 }
             }
         }
+        this.spreads.iter_mut().filter(|spread| spread.hard).for_each(SpreadCount::make_histogram);
         this
     }
 
@@ -271,10 +303,10 @@ impl Topology {
 
     /// The domain of `host`, if it takes part in that spread.
     fn spread_domain(&self, index: usize, host: &Host, rules: &mut NodeRules) -> Option<u64> {
-        let SpreadCount { rule, key, hard, .. } = &self.spreads[index];
+        let SpreadCount { key, hard, honors_affinity, honors_taints, .. } = &self.spreads[index];
         let (domain, verdict) = (host.domain(*key)?, rules.verdict(host));
-        let takes_part = (verdict.selected || &*rule.node_affinity_policy == "Ignore")
-            && (verdict.tolerated || &*rule.node_taints_policy != "Honor")
+        let takes_part = (verdict.selected || !honors_affinity)
+            && (verdict.tolerated || !honors_taints)
             && self.has_keys(host, *hard);
         takes_part.then_some(domain)
     }

@@ -127,6 +127,7 @@ fn create(world: &mut World, set: &MachineSet, count: usize) -> Outcome {
         let created = if world.machines.len() < limit {
             world.create(machine.clone(), || json!({"spec": spec.written_machine}))
         } else {
+            world.has_met_a_limit = true;
             Err(Refusal::new(
                 Refusal::FORBIDDEN,
                 format!("the simulated cluster is limited to {limit} Machines"),

@@ -3,6 +3,7 @@
 mod constraints;
 mod cron;
 mod hardware;
+mod likeness;
 mod machine;
 mod meta;
 mod node;

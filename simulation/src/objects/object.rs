@@ -65,7 +65,7 @@ pub(crate) struct PriorityClass {
     pub preemption_policy: Name,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct MachineAutoscalerSpec {
     pub min_replicas: i32,

@@ -52,6 +52,9 @@ impl Scheduler {
         let mut fitter: Option<(QueueKey, Fitter)> = None;
         for _ in 0..BATCH.max(turns.len() / 8) {
             let Some((_, _, Reverse(id), key)) = turns.pop() else { break };
+            if is_too_late(world, key) {
+                continue;
+            }
             let Some(pod) = world.get(id) else { continue };
             let (_, fitter) = match &mut fitter {
                 Some(known) if known.0 == key => known,
@@ -112,6 +115,26 @@ impl Scheduler {
         }
         feasible
     }
+}
+
+/// Sets a queue aside again, if others have taken the room that stirred it and it has nothing to
+/// be told.
+fn is_too_late(cluster: &mut Cluster, key: QueueKey) -> bool {
+    let Cluster { queues, hosts, .. } = cluster;
+    let Some(queue) = queues.all.get_mut(&key) else { return true };
+    let has_room =
+        |slot: &usize| hosts.get(*slot).is_some_and(|host| host.has_room_for(&queue.shape));
+    let is_quiet = queue.unmarked.is_empty()
+        && !queue.stale
+        && queue.nominated.is_none()
+        && !hosts.has_priority_below(queue.shape.priority());
+    let Some(hopes) = queue.hopes.as_mut().filter(|hopes| is_quiet && !hopes.iter().any(has_room))
+    else {
+        return false;
+    };
+    hopes.clear();
+    queues.stirred.remove(&key);
+    true
 }
 
 /// The selector by which a Pod without spread constraints is spread.

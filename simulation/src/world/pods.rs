@@ -38,9 +38,10 @@ impl World<'_> {
         Ok(())
     }
 
-    pub fn check_room_for_pods(&self, count: usize) -> Outcome {
+    pub fn check_room_for_pods(&mut self, count: usize) -> Outcome {
         let limit = self.config.max_pods;
         if self.pods.len().saturating_add(count) > limit {
+            self.has_met_a_limit = true;
             let message = format!("the simulated cluster is limited to {limit} Pods");
             return Err(Refusal::new(Refusal::FORBIDDEN, message));
         }
