@@ -6,6 +6,7 @@ mod gpu;
 pub mod lint;
 pub mod live;
 pub mod operator;
+pub mod simulate;
 pub mod tanzu;
 mod types;
 

@@ -7,6 +7,7 @@ mod import;
 mod logging;
 mod run;
 mod serve;
+mod simulate;
 mod unix;
 mod validate;
 mod why;
@@ -37,6 +38,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Ask a live cluster why a Pod waits, a Node stays or a MachineSet has its size
     Why(why::Args),
+    /// Work out what autoscaler settings would do to a load, and at what cost
+    Simulate(simulate::Args),
     /// Check manifests, with no server running
     Validate(validate::Args),
     /// Turn Tanzu autoscaler settings into OpenShift's objects, or back
@@ -54,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Run(args) => block_on(run::run(*args)),
         Command::Why(args) => block_on(why::run(args)),
+        Command::Simulate(args) => block_on(simulate::run(args)),
         Command::Validate(args) => block_on(validate::run(args)),
         Command::Export(args) => block_on(export::run(args)),
         Command::Import(args) => block_on(import::run(args)),

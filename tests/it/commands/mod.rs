@@ -6,6 +6,7 @@ mod damage;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod sample;
+mod simulate;
 mod validate;
 
 use crate::support::Exit;
