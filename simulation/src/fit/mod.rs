@@ -5,6 +5,7 @@ mod fitter;
 mod host;
 mod hosts;
 mod node_rules;
+mod spread;
 mod topology;
 
 pub(crate) use fitter::Fitter;

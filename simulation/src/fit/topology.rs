@@ -3,7 +3,6 @@
 //! Each is a count of Pods by domain. The counts are made once for a shape, and kept up as Pods
 //! are placed.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::{Host, TopologyKey};
 use super::hosts::Hosts;
 use super::node_rules::NodeRules;
+use super::spread::{SpreadCount, counts_in, shares};
 use crate::keys;
-use crate::names::{Labels, Name};
+use crate::names::Labels;
 use crate::objects::{PodTerm, Selector, Shape, Spread};
 use crate::reasons::Misfit;
 
@@ -23,18 +23,6 @@ pub(super) struct Topology {
     /// Whether the soft spreads are the scheduler's own, for which a Node may lack a key.
     defaulted: bool,
     tallies: Vec<Tally>,
-}
-
-struct SpreadCount {
-    rule: Spread,
-    key: TopologyKey,
-    hard: bool,
-    counts_itself: bool,
-    honors_affinity: bool,
-    honors_taints: bool,
-    counts: FxHashMap<u64, i64>,
-    /// For a hard rule whose first counts are made, how many domains have each count.
-    histogram: Option<BTreeMap<i64, usize>>,
 }
 
 struct Tally {
@@ -58,11 +46,6 @@ pub(super) struct Effect {
     tallies: Vec<(usize, i64)>,
 }
 
-fn shares(keys: &[Name], ours: &Labels, theirs: &Labels, same: bool) -> bool {
-    keys.iter()
-        .all(|key| ours.get(key).is_none_or(|value| (theirs.get(key) == Some(value)) == same))
-}
-
 /// Whether `term`, which is `owner`'s, is about Pods like `other`.
 fn selects(term: &PodTerm, owner: &Shape, other: &Shape, hosts: &Hosts) -> bool {
     let in_scope = || match &term.namespace_selector {
@@ -77,72 +60,6 @@ fn selects(term: &PodTerm, owner: &Shape, other: &Shape, hosts: &Hosts) -> bool 
         && in_scope()
         && shares(&term.match_label_keys, &owner.labels, &other.labels, true)
         && shares(&term.mismatch_label_keys, &owner.labels, &other.labels, false)
-}
-
-fn counts_in(rule: &Spread, owner: &Shape, other: &Shape) -> bool {
-    let selects = |selector: &Selector| {
-        !(selector.is_empty() && rule.match_label_keys.is_empty())
-            && selector.matches(&other.labels)
-    };
-    owner.namespace == other.namespace
-        && rule.label_selector.as_ref().is_some_and(selects)
-        && shares(&rule.match_label_keys, &owner.labels, &other.labels, true)
-}
-
-impl SpreadCount {
-    fn new(rule: Spread, shape: &Shape) -> Self {
-        Self {
-            key: TopologyKey::new(&rule.topology_key),
-            hard: rule.is_hard(),
-            counts_itself: counts_in(&rule, shape, shape),
-            honors_affinity: &*rule.node_affinity_policy != "Ignore",
-            honors_taints: &*rule.node_taints_policy == "Honor",
-            counts: FxHashMap::default(),
-            histogram: None,
-            rule,
-        }
-    }
-
-    fn add(&mut self, domain: u64, change: i64) {
-        let mut is_known = true;
-        let count = self.counts.entry(domain).or_insert_with(|| {
-            is_known = false;
-            0
-        });
-        let before = *count;
-        *count += change;
-        let Some(histogram) = &mut self.histogram else { return };
-        *histogram.entry(*count).or_default() += 1;
-        if is_known && let Some(domains) = histogram.get_mut(&before) {
-            *domains -= 1;
-            if *domains == 0 {
-                histogram.remove(&before);
-            }
-        }
-    }
-
-    fn make_histogram(&mut self) {
-        let histogram = self.histogram.insert(BTreeMap::new());
-        self.counts.values().for_each(|count| *histogram.entry(*count).or_default() += 1);
-    }
-
-    fn count(&self, domain: u64) -> i64 {
-        self.counts.get(&domain).copied().unwrap_or(0)
-    }
-
-    fn misfit(&self, host: &Host) -> Option<Misfit> {
-        let Some(domain) = host.domain(self.key) else { return Some(Misfit::SpreadLabel) };
-        let enough = self.counts.len() as i64 >= self.rule.min_domains.unwrap_or(1).into();
-        let least = self
-            .histogram
-            .as_ref()
-            .and_then(|histogram| histogram.keys().next())
-            .copied()
-            .filter(|_| enough)
-            .unwrap_or(0);
-        let skew = self.count(domain) + i64::from(self.counts_itself) - least;
-        (skew > self.rule.max_skew.into()).then_some(Misfit::Spread)
-    }
 }
 
 impl Tally {

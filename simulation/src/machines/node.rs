@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::keys;
 use crate::names::{Labels, Name, labels};
 use crate::objects::{Hardware, MachineSpec, Meta, Node, NodeSpec, NodeStatus};
+use crate::size::Instance;
 
 const KUBELET_VERSION: &str = "v1.34.3";
 
@@ -18,6 +19,10 @@ pub(crate) fn node_of(name: &Name, spec: &MachineSpec, hardware: &Hardware) -> O
         (keys::ARCH, &hardware.architecture()),
     ]);
     meta.labels.extend(placement(hardware, [keys::INSTANCE_TYPE, keys::REGION, keys::ZONE]));
+    // On a real platform the kubelet registers itself as a worker, whatever the Machine says.
+    if hardware.instance != Instance::default() {
+        meta.labels.insert("node-role.kubernetes.io/worker".into(), Name::default());
+    }
     meta.labels.extend(spec.metadata.labels.clone());
     meta.annotations.clone_from(&spec.metadata.annotations);
     Some(Node {

@@ -28,6 +28,7 @@ fn a_machine_passes_through_its_phases_and_becomes_a_node_of_its_size() {
     let allocatable = json!({"cpu": "3", "memory": "15260Mi", "nvidia.com/gpu": "1", "pods": "250", "ephemeral-storage": "120Gi"});
     assert_eq!(node["status"]["allocatable"], allocatable);
     assert_eq!(node["metadata"]["labels"]["topology.kubernetes.io/zone"], "us-east-1a");
+    assert_eq!(node["metadata"]["labels"]["node-role.kubernetes.io/worker"], "");
     assert_eq!(
         only(&live, Kind::Machine)["metadata"]["labels"]["machine.openshift.io/instance-type"],
         "g4dn.xlarge"
