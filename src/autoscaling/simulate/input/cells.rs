@@ -13,8 +13,11 @@ const UNIX_TIMES: f64 = 1e9;
 
 /// `text` without grouping, and with a point for its decimal mark.
 fn plain_number(text: &str) -> Result<String, String> {
-    let text: String =
-        text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '’' | '_')).collect();
+    let text: String = text
+        .replace('−', "-")
+        .chars()
+        .filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '’' | '_'))
+        .collect();
     let Some((before, after)) = text.rsplit_once(',') else { return Ok(text) };
     let digits = after.bytes().take_while(u8::is_ascii_digit).count();
     if digits == 3 && (before.contains(',') || after.contains('.')) {

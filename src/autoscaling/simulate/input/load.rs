@@ -6,12 +6,13 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use simulation::{Task, Time};
+use simulation::{Config, Task, Time};
 
 use super::cells::{LONGEST, Moment};
 use super::cluster::Key;
 use super::{replicas, trace};
 use crate::autoscaling::simulate::note::Note;
+use crate::autoscaling::simulate::words::number;
 use crate::manifest::{self, Faults, ReadError, Text};
 
 const LARGEST_FILE_MIB: u64 = 256;
@@ -70,6 +71,31 @@ fn check_times(
     Ok(())
 }
 
+/// Refuses a trace that has too many Pods at once even if none of them waits.
+fn check_crowding<'a>(
+    file: &str,
+    tasks: impl Iterator<Item = (usize, Time, &'a Task)>,
+) -> Result<(), ReadError> {
+    let changes = tasks.flat_map(|(line, start, task)| {
+        let count = i64::from(task.count);
+        [(start, count, line), (start + task.duration, -count, line)]
+    });
+    let mut changes: Vec<_> = changes.collect();
+    changes.sort_unstable();
+    let (mut pods, most) = (0, Config::default().max_pods);
+    for (_, change, line) in changes {
+        pods += change;
+        if pods > most as i64 {
+            let message = format!(
+                "count: with this row, the trace is past the limit of {} Pods at once",
+                number(most as f64, 0)
+            );
+            return Err(ReadError::new(file, Some(line), message));
+        }
+    }
+    Ok(())
+}
+
 impl Load {
     pub fn read(
         trace: Option<&Path>,
@@ -98,6 +124,10 @@ impl Load {
             Moment::After(offset) => start + offset,
             Moment::At(time) => time,
         };
+        check_crowding(
+            &trace,
+            tasks.iter().map(|(line, time, task)| (*line, resolve(*time), task)),
+        )?;
 
         let mut scalings = BTreeMap::new();
         for sample in &samples {

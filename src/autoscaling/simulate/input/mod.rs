@@ -3,6 +3,7 @@
 mod cells;
 pub mod cluster;
 pub mod load;
+mod marks;
 pub mod prices;
 mod replicas;
 mod sheet;

@@ -2,6 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+use super::marks::Marks;
 use crate::autoscaling::simulate::note::Note;
 use crate::manifest::{Faults, ReadError, Text};
 
@@ -9,6 +10,8 @@ const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many lines may come before the header.
 const MOST_TITLE_LINES: usize = 50;
 const MOST_FAULTS: usize = 10;
+/// The columns that hold no number.
+const TEXT_COLUMNS: [&str; 5] = ["name", "namespace", "workload", "nodeSelector", "tolerations"];
 
 pub struct Columns {
     pub required: &'static [&'static str],
@@ -18,7 +21,8 @@ pub struct Columns {
 pub struct Row<'a> {
     file: &'a str,
     pub line: usize,
-    header: &'a [Option<&'static str>],
+    header: &'a Header,
+    marks: Marks,
     cells: &'a StringRecord,
 }
 
@@ -33,7 +37,7 @@ impl Row<'_> {
         column: &str,
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<Option<T>, ReadError> {
-        let index = self.header.iter().position(|name| *name == Some(column));
+        let index = self.header.columns.iter().position(|name| *name == Some(column));
         let Some(cell) =
             index.and_then(|index| self.cells.get(index)).filter(|cell| !cell.is_empty())
         else {
@@ -46,7 +50,14 @@ impl Row<'_> {
                 format!("{shown:?} runs over several lines; is a quotation mark left open?"),
             ));
         }
-        parse(cell).map(Some).map_err(|why| self.fault(column, format!("{shown:?} {why}")))
+        let settled = match TEXT_COLUMNS.contains(&column) {
+            true => Ok(cell.into()),
+            false => self.marks.settle(cell, self.header.separator == b';'),
+        };
+        settled
+            .and_then(|cell| parse(&cell))
+            .map(Some)
+            .map_err(|why| self.fault(column, format!("{shown:?} {why}")))
     }
 
     pub fn required<T>(
@@ -126,6 +137,19 @@ fn find_header(file: &Text, wanted: &Columns) -> Result<Header, ReadError> {
     }
 }
 
+fn marks_in(body: &str, header: &Header) -> Marks {
+    let (mut reader, mut cells, mut marks) =
+        (reader(body, header.separator), StringRecord::new(), Marks::default());
+    while reader.read_record(&mut cells).unwrap_or(false) {
+        let numbers = cells
+            .iter()
+            .zip(&header.columns)
+            .filter(|(_, column)| column.is_some_and(|name| !TEXT_COLUMNS.contains(&name)));
+        numbers.for_each(|(cell, _)| marks.learn(cell));
+    }
+    marks
+}
+
 /// Calls `each` for every row below the header that isn't empty. It stops after a few faults.
 pub fn read(
     file: &Text,
@@ -154,6 +178,7 @@ pub fn read(
         .last()
         .map_or(0, |(index, _)| index + 1);
     let body = &file.text[header.offset..];
+    let marks = marks_in(body, &header);
     let (mut reader, mut cells) = (reader(body, header.separator), StringRecord::new());
     let mut faults = Vec::new();
     while faults.len() < MOST_FAULTS
@@ -174,7 +199,8 @@ pub fn read(
         let row = Row {
             file: &file.name,
             line: header.line + line + blank - 1,
-            header: &header.columns,
+            header: &header,
+            marks,
             cells: &cells,
         };
         let read = if cells.iter().skip(width).any(|cell| !cell.is_empty()) {

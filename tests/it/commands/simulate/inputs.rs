@@ -18,6 +18,15 @@ async fn a_spreadsheets_csv_reads_as_a_clean_one() {
 }
 
 #[tokio::test]
+async fn three_decimals_are_read_by_the_files_other_numbers() {
+    let file = |rows: &str| format!("start;duration;cpu;memory\n{rows}\n");
+    let expected = report(&cluster(2), &[("trace", &file("0;60;3.152;1.5Gi"))], &[]).await;
+    assert_eq!(report(&cluster(2), &[("trace", &file("0;60;3,152;1,5Gi"))], &[]).await, expected);
+    let grouped = simulate(&cluster(2), &[("trace", &file("0;3.600;1,5;1Gi"))], &[]).await;
+    assert_refused(&grouped, "write 3600 or 3.6000");
+}
+
+#[tokio::test]
 async fn a_wrong_cell_is_named_by_file_line_and_column() {
     for (rows, cause) in [
         ("0,60,lots,1Gi", "trace.csv:3: cpu: \"lots\""),
@@ -28,6 +37,7 @@ async fn a_wrong_cell_is_named_by_file_line_and_column() {
         ("01/02/2025,60,1,1Gi", "trace.csv:3: start: \"01/02/2025\" is ambiguous"),
         ("0,60,1,1Gi\n2025-01-01,60,1,1Gi", "trace.csv:4: start: timestamps"),
         ("0,60,1,1Gi,2000000000", "limit of 150,000"),
+        ("0,60,1,1Gi,100000\n59,60,1,1Gi,100000", "trace.csv:4: count"),
         ("0,60,\"1,1Gi\n0,60,1,1Gi", "quotation mark"),
     ] {
         let trace = format!("Title\nstart,duration,cpu,memory,count\n{rows}\n");
