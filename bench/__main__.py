@@ -14,6 +14,7 @@ from .autoscaling import nodes, rest, scenario
 from .files import validate
 from .headline import applies, creates, gets, idle, launch, lists
 from .latency import crds, namespaces, reconciler, watchers
+from .offline import simulate
 from .scale import large, many, updates
 from .sides import Side
 from .table import Figure, table
@@ -21,7 +22,7 @@ from .table import Figure, table
 Measure = Callable[[Side], Iterator[Figure]]
 HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
 ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates, validate]
-ALL += [scenario, nodes, rest]
+ALL += [scenario, nodes, rest, simulate]
 CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
 
 

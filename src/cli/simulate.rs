@@ -19,6 +19,7 @@ use crate::autoscaling::simulate::input::{cluster, span};
 use crate::autoscaling::simulate::note::Note;
 use crate::autoscaling::simulate::output::{Format, Report};
 use crate::autoscaling::simulate::plan::{Plan, Progress};
+use crate::load;
 use crate::manifest::{self, Faults, ReadError};
 use crate::server::{self, Config, Profile};
 
@@ -79,8 +80,9 @@ async fn plan(args: Args, notes: &mut Vec<Note>) -> Result<Plan, BoxError> {
     let config = Config { profile: Profile::Cluster, ..Config::default() };
     let registry = server::open_registry(&config).await?;
     config.profile.bootstrap(&registry).await?;
-    let checked =
-        crate::load::check(&registry, manifest::read(&args.paths, &args.exclude.exclude)).await;
+    let mut manifests = manifest::read(&args.paths, &args.exclude.exclude);
+    manifests.documents.iter_mut().for_each(cluster::drop_generated_selector);
+    let checked = load::check(&registry, manifests).await;
     if !checked.faults.is_empty() {
         return Err(Faults(checked.faults.iter().map(ReadError::from).collect()).into());
     }

@@ -193,6 +193,19 @@ fn why_left_out(key: &Key, written: &Value, all: &BTreeSet<Key>) -> Option<&'sta
     }
 }
 
+/// Takes from an exported Job the selector that was made of its uid, which no new Job may have.
+pub fn drop_generated_selector(document: &mut Document) {
+    let job = &mut document.value;
+    let is_exported =
+        Kind::of(job.api_version(), job.kind()) == Some(Kind::Job) && !job.uid().is_empty();
+    if is_exported && *job.at(&["spec", "manualSelector"]) != true {
+        job.unset(&["spec", "selector"]);
+        for label in ["controller-uid", "batch.kubernetes.io/controller-uid"] {
+            job.unset(&["spec", "template", "metadata", "labels", label]);
+        }
+    }
+}
+
 pub fn select(checked: Checked, notes: &mut Vec<Note>) -> Result<Cluster, ReadError> {
     let all: BTreeSet<_> = checked.accepted.iter().filter_map(key_of).collect();
     let mut cluster = Cluster::new();

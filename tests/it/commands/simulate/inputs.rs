@@ -96,6 +96,16 @@ async fn an_export_counts_nothing_twice_and_says_what_is_left_out() {
     let mut pod =
         json!({"apiVersion": "v1", "spec": pod_spec("3"), "status": {"phase": "Running"}});
     pod["spec"]["nodeName"] = json!("gone");
+    let uid = json!({"batch.kubernetes.io/controller-uid": "7"});
+    let mut template = json!({"metadata": {"labels": uid}, "spec": pod_spec("3")});
+    template["spec"]["restartPolicy"] = json!("Never");
+    let finished_job = json!({
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": "done", "uid": "7"},
+        "spec": {"selector": {"matchLabels": uid}, "template": template},
+        "status": {"conditions": [{"type": "Complete", "status": "True"}]},
+    });
     let mut on_masters = pod_spec("3");
     on_masters["nodeSelector"] = json!({"node-role.kubernetes.io/master": ""});
     let mut objects = [cluster(5), vec![web.clone()]].concat();
@@ -104,6 +114,7 @@ async fn an_export_counts_nothing_twice_and_says_what_is_left_out() {
         owned(web, "ReplicaSet", "web-5d9", ("Deployment", "web")),
         owned(pod, "Pod", "web-5d9-x", ("ReplicaSet", "web-5d9")),
         deployment("console", 2, on_masters),
+        finished_job,
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "token"}}),
     ]);
     objects[2]["spec"]["expanders"] = json!(["Priority"]);
