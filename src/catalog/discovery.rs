@@ -92,7 +92,8 @@ fn legacy_entries(catalog: &Catalog, resource: &Resource) -> Vec<Value> {
     // Upstream looks for a custom kind's storage version only among those that it serves.
     let (group, stored_as) = split_api_version(&resource.storage.api_version);
     let is_hidden = resource.is_custom() && catalog.find(group, stored_as, plural).is_none();
-    if !resource.is_action() && !is_hidden {
+    let is_unstored = resource.facts().is_some_and(|it| it.storage_version_hash().is_empty());
+    if !is_unstored && !is_hidden {
         main.set(
             &["storageVersionHash"],
             storage_version_hash(&resource.storage.api_version, kind),

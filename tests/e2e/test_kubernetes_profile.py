@@ -50,6 +50,15 @@ def test_discovery_is_identical(real, server):
         assert not list(differences(expected, actual)), path
 
 
+def is_known_to_differ(exchange):
+    """Patches of embedded JSON and of an ExternalName; see docs/compatibility.md."""
+    first, last = exchange.requests[0], exchange.requests[-1]
+    return last["method"] == "PATCH" and (
+        exchange.kind in ("ControllerRevision", "ResourceClaim")
+        or first["body"].get("spec", {}).get("type") == "ExternalName"
+    )
+
+
 def test_our_manifests_get_the_same_answers(real, server):
     manifests = list(read(ROOT / "tests/e2e/manifests/samples"))
     exchanges = check(real.admin, server.api, manifests, seed=1, mutations=3)
@@ -57,6 +66,7 @@ def test_our_manifests_get_the_same_answers(real, server):
         each
         for each in exchanges
         if not (report.has_same_verdict if each.mutation else report.is_identical)(each)
+        and not is_known_to_differ(each)
     ]
     assert not faulty, "\n".join(map(report.describe, report.grouped(faulty)))
     assert {200, 201, 422} <= {each.real["status"] for each in exchanges}

@@ -1,5 +1,4 @@
 //! The rules that kinds of all groups share.
-#![allow(dead_code)]
 
 pub mod cells;
 pub mod conditions;

@@ -42,7 +42,7 @@ pub fn prepare(mut status: ResourceClaimStatusMut, old: ResourceClaimStatus) {
     if let Some(mut allocation) = status.allocation().get_mut() {
         allocation.allocation_timestamp().clear();
         for mut result in allocation.devices().results().iter_mut() {
-            result.tolerations().clear();
+            result.tolerations().iter_mut().for_each(|mut it| it.operator().set_default("Equal"));
             result.binding_conditions().clear();
             result.binding_failure_conditions().clear();
             result.share_id().clear();

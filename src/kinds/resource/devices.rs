@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use apimachinery::field::FieldError;
-use apimachinery::validation::{dns1123_label, dns1123_subdomain};
+use apimachinery::validation::{dns1123_label, dns1123_subdomain, label_value, qualified_name};
 use openapi::view::prelude::*;
 use openapi::view::resource_v1::{
-    DeviceClaim, DeviceClaimMut, DeviceConstraint, DeviceRequest, ExactDeviceRequest,
-    ExactDeviceRequestMut,
+    DeviceClaim, DeviceClaimMut, DeviceConstraint, DeviceRequest, DeviceToleration,
+    ExactDeviceRequest, ExactDeviceRequestMut,
 };
 
 use super::rules::{self, MAX_ITEMS, list_errors, set_errors};
@@ -27,6 +27,7 @@ fn each_request(mut devices: DeviceClaimMut, visit: impl Fn(ExactDeviceRequestMu
 
 pub fn apply_defaults(devices: DeviceClaimMut) {
     each_request(devices, |mut request| {
+        request.tolerations().iter_mut().for_each(|mut it| it.operator().set_default("Equal"));
         request.allocation_mode().set_default("ExactCount");
         if request.view().allocation_mode() == "ExactCount" {
             request.count().set_default(1);
@@ -36,10 +37,7 @@ pub fn apply_defaults(devices: DeviceClaimMut) {
 
 pub fn drop_disabled(mut devices: DeviceClaimMut) {
     devices.constraints().iter_mut().for_each(|mut each| each.distinct_attribute().clear());
-    each_request(devices, |mut request| {
-        request.tolerations().clear();
-        request.capacity().clear();
-    });
+    each_request(devices, |mut request| request.capacity().clear());
 }
 
 pub fn errors(devices: DeviceClaim) -> Vec<FieldError> {
@@ -87,6 +85,21 @@ fn exact_errors(request: ExactDeviceRequest) -> Vec<FieldError> {
         "ExactCount" if count <= 0 => Some(count.invalid("must be greater than zero")),
         _ => mode.one_of(&["All", "ExactCount"]),
     });
+    errors.extend(request.tolerations().iter().flat_map(toleration_errors));
+    errors
+}
+
+fn toleration_errors(toleration: DeviceToleration) -> Vec<FieldError> {
+    let (operator, value, effect) =
+        (toleration.operator(), toleration.value(), toleration.effect());
+    let mut errors = checks::optional(toleration.key(), qualified_name);
+    match operator.value() {
+        "Exists" if value.is_empty() => {}
+        "Exists" => errors.push(value.invalid("must be empty for operator `Exists`")),
+        "Equal" => errors.extend(value.check(label_value)),
+        _ => errors.push(operator.not_supported(&["Equal", "Exists"])),
+    }
+    errors.extend(effect.one_of(&["NoExecute", "NoSchedule"]).filter(|_| !effect.is_empty()));
     errors
 }
 

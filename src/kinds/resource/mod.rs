@@ -1,7 +1,7 @@
 //! The group `resource.k8s.io`: dynamic allocation of devices.
 //!
 //! Taints, partitions, shared capacity, binding conditions and extended resources are off by
-//! default in 1.34, so their fields are dropped.
+//! default in 1.34, so their fields are dropped. Upstream keeps tolerations all the same.
 
 mod allocation;
 mod claim;

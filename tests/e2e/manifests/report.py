@@ -51,12 +51,8 @@ def explain(exchange: Exchange) -> list[str]:
         for answer in (real, ours)
     )
     if real["status"] != ours["status"] and not (wanted or given):
-        messages = (answer["body"].get("message", "") for answer in (real, ours))
-        return [
-            "status {} {}\n    got {} {}".format(
-                real["status"], next(messages), ours["status"], next(messages)
-            )
-        ]
+        said, got = (f"{it['status']} {it['body'].get('message', '')}" for it in (real, ours))
+        return [f"status {said}\n    got {got}"]
     lines = [f"lacks {each}" for each in sorted(wanted - given)]
     lines += [f"adds  {each}" for each in sorted(given - wanted)]
     return lines or list(differences(real, ours))
@@ -65,7 +61,7 @@ def explain(exchange: Exchange) -> list[str]:
 def cause_of(exchange: Exchange) -> str:
     """The first difference without its values, and without the way to a Pod's template."""
     line = explain(exchange)[0].partition("\n")[0]
-    line = re.sub(r'\[.*?\]|".*?"|\{.*\}|(?<=: )-?\d+', "_", line)
+    line = re.sub(r'\[.*?\]|"(?:[^"\\]|\\.)*"|\{.*\}|(?<=: )-?\d+', "_", line)
     return re.sub(r"(spec\.jobTemplate\.)?spec\.template\.", "", line)[:120]
 
 

@@ -33,6 +33,7 @@ spec:
           deviceClassName: gpu.example.com
           count: 2
           adminAccess: false
+          tolerations: [{key: broken, value: "true", effect: NoExecute}]
           selectors:
             - cel:
                 expression: device.capacity["gpu.example.com"].memory.compareTo(quantity("10Gi")) >= 0
