@@ -91,13 +91,13 @@ fn legacy_entries(catalog: &Catalog, resource: &Resource) -> Vec<Value> {
     add_verbs_and_aliases(&mut main, resource);
     // Upstream looks for a custom kind's storage version only among those that it serves.
     let (group, stored_as) = split_api_version(&resource.storage.api_version);
-    let is_hidden = resource.is_custom() && catalog.find(group, stored_as, plural).is_none();
-    let is_unstored = resource.facts().is_some_and(|it| it.storage_version_hash().is_empty());
-    if !is_unstored && !is_hidden {
-        main.set(
-            &["storageVersionHash"],
-            storage_version_hash(&resource.storage.api_version, kind),
-        );
+    let hash = match resource.facts() {
+        Some(facts) => facts.storage_version_hash().to_owned(),
+        None if catalog.find(group, stored_as, plural).is_none() => String::new(),
+        None => storage_version_hash(&resource.storage.api_version, kind),
+    };
+    if !hash.is_empty() {
+        main.set(&["storageVersionHash"], hash);
     }
     let subresources = subresources(resource).into_iter().map(|each| {
         let name = format!("{plural}/{}", each.name);
