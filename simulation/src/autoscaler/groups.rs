@@ -96,6 +96,8 @@ pub(super) struct Survey {
     pub counts: Counts,
     /// The ready Nodes that aren't cordoned.
     pub schedulable: i32,
+    /// The ready Nodes that the autoscaler has cordoned. Their removal may yet fail.
+    leaving: i32,
     /// The Nodes of no group.
     pub outside: Vec<(Id<Node>, Readiness)>,
 }
@@ -164,6 +166,11 @@ impl Survey {
             let state = readiness(settings, node, deadlines);
             survey.counts.add(state);
             survey.schedulable += i32::from(state == Readiness::Ready && !node.spec.unschedulable);
+            survey.leaving += i32::from(
+                state == Readiness::Ready
+                    && node.spec.unschedulable
+                    && node.has_taint(keys::TO_BE_DELETED),
+            );
             states[id.slot()] = Some((id, state));
         }
         for (id, set) in cluster.machine_sets.iter() {
@@ -205,7 +212,10 @@ impl Survey {
 
     /// The Nodes that count toward `maxNodesTotal`.
     pub fn expected_nodes(&self) -> i32 {
-        self.groups.iter().map(Group::upcoming).fold(self.schedulable, i32::saturating_add)
+        self.groups
+            .iter()
+            .map(Group::upcoming)
+            .fold(self.schedulable + self.leaving, i32::saturating_add)
     }
 }
 

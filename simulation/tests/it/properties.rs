@@ -45,7 +45,8 @@ fn assert_same<T: PartialEq + Debug>(seed: u64, a: &[T], b: &[T]) {
 
 #[test]
 fn no_limit_is_exceeded_and_no_node_is_overfull() {
-    for seed in seeds(60) {
+    // In 492, a pool would grow into the place of a Node that is still being drained.
+    for seed in seeds(60).chain([492]) {
         let case = case(seed);
         run(&case, Config::default(), |simulation, time| {
             while simulation.now() < at(time) {
