@@ -1,6 +1,7 @@
 //! Kubernetes' own admission plugins, a file each. A profile lists those that it runs.
 
 mod built_in_groups;
+mod certificate_signers;
 mod certificate_subject;
 mod claim_resize;
 mod default_class;
@@ -24,13 +25,14 @@ use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
 pub use self::built_in_groups::BuiltInGroups;
+pub use self::certificate_signers::CertificateSigners;
 pub use self::certificate_subject::CertificateSubjectRestriction;
 pub use self::claim_resize::PersistentVolumeClaimResize;
 pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
 pub use self::default_tolerations::DefaultTolerationSeconds;
 pub use self::definition_lifecycle::DefinitionLifecycle;
 pub use self::device_admin_access::DeviceAdminAccess;
-pub use self::dynamic::{Dynamic, allow_everything};
+pub use self::dynamic::{Dynamic, authorizer};
 pub use self::limit_ranger::LimitRanger;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
 pub use self::pod_security::PodSecurity;

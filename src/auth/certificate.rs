@@ -65,6 +65,10 @@ impl Peer {
         Self((!chain.is_empty()).then(presented))
     }
 
+    pub(super) fn has_certificate(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The certificate's subject, if `authority` vouches for it.
     pub(super) fn verified_by(&self, authority: &Arc<Authority>) -> Option<Arc<User>> {
         self.0.as_ref()?.verified_by(authority, UnixTime::now().as_secs())

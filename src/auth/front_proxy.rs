@@ -120,16 +120,16 @@ fn text(value: &HeaderValue) -> String {
     String::from_utf8_lossy(value.as_bytes()).into_owned()
 }
 
-fn first(headers: &HeaderMap, names: &[String]) -> Option<String> {
+pub(super) fn first(headers: &HeaderMap, names: &[String]) -> Option<String> {
     names.iter().filter_map(|name| headers.get(name)).find(|value| !value.is_empty()).map(text)
 }
 
-fn all(headers: &HeaderMap, names: &[String]) -> Vec<String> {
+pub(super) fn all(headers: &HeaderMap, names: &[String]) -> Vec<String> {
     let values = names.iter().flat_map(|name| headers.get_all(name));
     values.filter(|value| !value.is_empty()).map(text).collect()
 }
 
-fn extra(headers: &HeaderMap, prefixes: &[String]) -> BTreeMap<String, Vec<String>> {
+pub(super) fn extra(headers: &HeaderMap, prefixes: &[String]) -> BTreeMap<String, Vec<String>> {
     let mut extra = BTreeMap::<_, Vec<_>>::new();
     for (name, value) in headers {
         for key in prefixes.iter().filter_map(|prefix| name.as_str().strip_prefix(prefix)) {

@@ -1,9 +1,13 @@
 //! Who is calling, and whether they may.
 
-mod attributes;
+mod access;
+mod accounts;
 mod cache;
 mod certificate;
 mod front_proxy;
+mod impersonation;
+mod jwt;
+mod rbac;
 mod review;
 #[cfg(test)]
 mod tests;
@@ -13,16 +17,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, future, io};
 
+use apimachinery::ApiError;
 pub use apimachinery::User;
 use hyper::HeaderMap;
 
-pub use self::attributes::{Attributes, ResourceAttributes};
+pub use self::access::{Access, Mode};
+use self::accounts::Accounts;
 use self::certificate::Authority;
 pub use self::certificate::Peer;
 use self::front_proxy::FrontProxy;
+pub use self::rbac::NoEscalation;
+use self::rbac::Rbac;
 use self::review::Reviews;
 use self::token::Tokens;
-use crate::{cluster, registry};
+use crate::cluster;
+use crate::registry::Registry;
+use crate::registry::authority::{self, AUDIENCE, Bearer, Decision, Grant, Issued, PolicyRule};
+pub use crate::registry::authority::{Attributes, ResourceAttributes};
+
+const ANONYMOUS: &str = "system:anonymous";
+const UNAUTHENTICATED: &str = "system:unauthenticated";
+const BAD_TOKEN: &str = "invalid bearer token";
 
 /// The sources of identity. With none, the server is open.
 #[derive(Default)]
@@ -69,6 +84,13 @@ pub struct Auth {
     tokens: Tokens,
     client_ca: Option<Arc<Authority>>,
     delegate: Option<Delegate>,
+    /// Who a caller without credentials is, if they get in.
+    anonymous: Option<Arc<User>>,
+    /// With these comes impersonation.
+    accounts: Option<Accounts>,
+    /// Those that stand for this server.
+    audiences: Vec<String>,
+    rbac: Option<Rbac>,
 }
 
 /// What is left to a cluster.
@@ -97,7 +119,50 @@ impl Auth {
             }),
             None => None,
         };
-        Ok(Self { everybody: open.then(|| Arc::new(User::admin())), tokens, client_ca, delegate })
+        Ok(Self {
+            everybody: open.then(|| Arc::new(User::admin())),
+            tokens,
+            client_ca,
+            delegate,
+            anonymous: None,
+            accounts: None,
+            audiences: vec![AUDIENCE.into()],
+            rbac: None,
+        })
+    }
+
+    /// Adds what depends on the stored objects, as far as `access` asks for it.
+    pub fn with_access(
+        mut self,
+        access: &Access,
+        registry: &Registry,
+        directory: Option<&Path>,
+    ) -> Result<Self, Error> {
+        if !access.is_complete() {
+            return Ok(self);
+        }
+        self.everybody.take_if(|_| access.is_kube_apiserver);
+        if let Some(given) = [&access.audiences, &access.issuers].iter().find(|it| !it.is_empty()) {
+            self.audiences = given.to_vec();
+        }
+        self.accounts = Some(Accounts {
+            key: access.signing_key(directory)?,
+            issuer: access.issuers.first().map_or(AUDIENCE, String::as_str).into(),
+            store: registry.store().clone(),
+            clock: registry.clock.clone(),
+        });
+        if access.mode == Mode::Rbac {
+            self.rbac = Some(Rbac::new(registry.store().clone()));
+            let (name, groups) = (ANONYMOUS.into(), vec![UNAUTHENTICATED.into()]);
+            self.anonymous = (!access.refuses_anonymous)
+                .then(|| User { name, groups, ..User::default() }.into());
+        }
+        Ok(self)
+    }
+
+    /// Whether roles decide, even about health checks.
+    pub fn enforces_rbac(&self) -> bool {
+        self.rbac.is_some()
     }
 
     /// Whether nothing is configured, so that everybody is [`User::admin`].
@@ -119,22 +184,30 @@ impl Auth {
     }
 
     /// Finds the caller. As in kube-apiserver, the first credential that holds decides: the front
-    /// proxy's headers, a client certificate, a static token, a token that the cluster knows.
+    /// proxy's headers, a client certificate, a static token, a service account's, a token that
+    /// the cluster knows.
     pub async fn authenticate(
         &self,
         peer: &Peer,
         headers: &HeaderMap,
     ) -> Result<Arc<User>, Refusal> {
+        // Where tokens mean something, one that has lapsed must not make its holder `admin`.
         let without_token = self
             .everybody
             .clone()
+            .filter(|_| self.accounts.is_none() || token::bearer(headers).is_none())
             .or_else(|| self.delegate.as_ref()?.front_proxy.user(peer, headers))
             .or_else(|| peer.verified_by(self.client_ca.as_ref()?).filter(|user| user.is_named()));
         if let Some(user) = without_token {
             return Ok(user);
         }
-        let token = token::bearer(headers).ok_or(Refusal::Unauthenticated)?;
-        match (self.tokens.user(token), &self.delegate) {
+        let Some(token) = token::bearer(headers) else {
+            let anonymous = self.anonymous.clone().filter(|_| !peer.has_certificate());
+            return anonymous.ok_or(Refusal::Unauthenticated);
+        };
+        let of_account =
+            || Some(self.accounts.as_ref()?.review(token, &self.audiences())?.ok()?.user);
+        match (self.tokens.user(token).or_else(of_account), &self.delegate) {
             (Some(user), _) => Ok(user),
             // Boxed, so that the common paths do not carry a whole HTTP call's state.
             (None, Some(delegate)) => Box::pin(delegate.reviews.token(token)).await,
@@ -142,20 +215,74 @@ impl Auth {
         }
     }
 
-    /// Decides whether `user` may do this. Without a cluster, every user may do everything.
+    /// Whom the caller acts as instead, if they ask to and may.
+    pub fn impersonate(
+        &self,
+        caller: &User,
+        headers: &HeaderMap,
+    ) -> Result<Option<User>, ApiError> {
+        match self.accounts {
+            Some(_) => impersonation::impersonate(caller, headers, |it| self.decide(caller, it)),
+            None => Ok(None),
+        }
+    }
+
+    /// Decides whether `user` may do this. Without a cluster or RBAC, every user may do everything.
     pub async fn authorize(&self, user: &User, attributes: &Attributes<'_>) -> Result<(), Refusal> {
         match &self.delegate {
             Some(delegate) if !user.is_master() => {
                 Box::pin(delegate.reviews.access(user, attributes)).await
             }
-            _ => Ok(()),
+            _ => match self.decide(user, attributes) {
+                Decision { allowed: true, .. } => Ok(()),
+                refusal => {
+                    Err(Refusal::Forbidden(attributes.forbidden(&user.name, &refusal.reason)))
+                }
+            },
         }
+    }
+
+    fn decide(&self, user: &User, attributes: &Attributes) -> Decision {
+        let rbac = self.rbac.as_ref().filter(|_| !user.is_master());
+        rbac.map_or(Decision::ALLOW, |rbac| rbac.authorize(user, attributes))
+    }
+
+    fn audiences(&self) -> Vec<&str> {
+        self.audiences.iter().map(String::as_str).collect()
     }
 }
 
-impl registry::Authority for Auth {
-    fn user_of_token(&self, token: &str) -> Option<Arc<User>> {
-        self.everybody.clone().or_else(|| self.tokens.user(token))
+impl authority::Authority for Auth {
+    fn review_token(&self, token: &str, audiences: &[&str]) -> Result<Bearer, String> {
+        let own = self.audiences();
+        let wanted = if audiences.is_empty() { &own[..] } else { audiences };
+        if let Some(outcome) = self.accounts.as_ref().and_then(|it| it.review(token, wanted)) {
+            return outcome.map_err(|why| format!("[{BAD_TOKEN}, {why}]"));
+        }
+        // Any other token is good for this server alone.
+        let audiences = own.iter().filter(|it| wanted.contains(it)).map(|it| it.to_string());
+        let audiences: Vec<_> = audiences.collect();
+        let everybody = self.everybody.clone().filter(|_| self.accounts.is_none());
+        let user = everybody.or_else(|| self.tokens.user(token)).filter(|_| !audiences.is_empty());
+        user.map(|user| Bearer { user, audiences }).ok_or_else(|| BAD_TOKEN.into())
+    }
+
+    fn issue_token(&self, mut grant: Grant) -> Option<Result<Issued, ApiError>> {
+        if grant.audiences.is_empty() {
+            grant.audiences.clone_from(&self.audiences);
+        }
+        Some(self.accounts.as_ref()?.issue(grant, chrono::Utc::now()))
+    }
+
+    fn authorize(&self, user: &User, attributes: &Attributes) -> Decision {
+        self.decide(user, attributes)
+    }
+
+    fn rules(&self, user: &User, namespace: &str) -> (Vec<PolicyRule>, String) {
+        match &self.rbac {
+            Some(rbac) => rbac.rules(user, namespace),
+            None => (PolicyRule::everything(), String::new()),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use storage::Location;
 
 use super::logging;
+use crate::auth::{Access, Mode};
 use crate::autoscaling::operator::Operator;
 use crate::dialer::ServiceAddress;
 use crate::kinds::core::service::ServiceRanges;
@@ -171,6 +172,19 @@ pub struct ServerFlags {
     /// Accept client certificates from these CAs
     #[arg(long, value_name = "FILE", help_heading = "Security")]
     client_ca_file: Option<PathBuf>,
+    /// Who may do what; RBAC needs --profile kubernetes or cluster
+    #[arg(
+        long,
+        value_name = "MODE",
+        value_enum,
+        ignore_case = true,
+        default_value_t,
+        help_heading = "Security"
+    )]
+    authorization_mode: Mode,
+    /// Sign service accounts' tokens with this key [default: under RBAC, one kept with the data]
+    #[arg(long, value_name = "FILE", help_heading = "Security")]
+    service_account_signing_key_file: Option<PathBuf>,
     /// Listen beyond loopback without TLS and authentication
     #[arg(long, help_heading = "Security")]
     insecure_allow_remote: bool,
@@ -202,6 +216,11 @@ impl ServerFlags {
                 .or(self.tls.then_some(Tls::SelfSigned)),
             token_file: self.token_auth_file.clone(),
             client_ca_file: self.client_ca_file.clone(),
+            access: Access {
+                mode: self.authorization_mode,
+                signing_key_file: self.service_account_signing_key_file.clone(),
+                ..Access::default()
+            },
             allow_insecure_remote: self.insecure_allow_remote,
             ..defaults
         }

@@ -1,6 +1,7 @@
 //! The command line, a file for each subcommand. This is not part of the library's API.
 
 mod convert;
+mod envtest;
 mod export;
 mod flags;
 mod import;
@@ -36,6 +37,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Run a command against a private server in memory
     Run(Box<run::Args>),
+    /// Fill a folder with a kube-apiserver and an etcd for envtest, and print its path
+    Envtest(envtest::Args),
     /// Ask a live cluster why a Pod waits, a Node stays or a MachineSet has its size
     Why(why::Args),
     /// Work out what autoscaler settings would do to a load, and at what cost
@@ -50,10 +53,8 @@ enum Command {
     Import(import::Args),
 }
 
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
+fn dispatch(cli: Cli) -> Result<ExitCode, BoxError> {
+    match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Run(args) => block_on(run::run(*args)),
         Command::Why(args) => block_on(why::run(args)),
@@ -62,7 +63,13 @@ pub fn main() -> ExitCode {
         Command::Export(args) => block_on(export::run(args)),
         Command::Import(args) => block_on(import::run(args)),
         Command::Convert(args) => convert::run(args).map(|()| ExitCode::SUCCESS),
-    };
+        Command::Envtest(args) => envtest::run(args).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let outcome = envtest::stand_in().unwrap_or_else(|| dispatch(Cli::parse()));
     outcome.unwrap_or_else(|error| {
         match error.downcast_ref() {
             Some(Faults(all)) => all.iter().for_each(|fault| tell(format_args!("error: {fault}"))),

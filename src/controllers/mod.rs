@@ -12,6 +12,7 @@ mod leftovers;
 mod namespaces;
 mod queue;
 mod recorder;
+mod role_aggregation;
 mod runner;
 mod service_accounts;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use self::garbage::GarbageCollector;
 pub use self::namespaces::NamespaceDeletion;
 pub use self::queue::Queue;
 pub use self::recorder::{Note, Recorder, Reference};
+pub use self::role_aggregation::RoleAggregation;
 pub use self::runner::Controllers;
 pub use self::service_accounts::ServiceAccounts;
 pub use crate::registry::Commit;

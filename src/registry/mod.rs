@@ -2,7 +2,7 @@
 //! resources, views and actions, and nothing of HTTP or of any kind.
 
 mod admission;
-mod authority;
+pub mod authority;
 mod candidate;
 mod decode;
 mod delete;
@@ -32,7 +32,7 @@ use storage::Revision;
 use tokio::sync::OwnedMutexGuard;
 
 pub use self::admission::{Attributes, Operation, Plugin};
-pub use self::authority::Authority;
+use self::authority::Authority;
 pub use self::candidate::{Change, Patch};
 pub use self::decode::identify;
 pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, check_preconditions};

@@ -13,6 +13,7 @@ use axum::http::{Method, Request};
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::future::Either;
+use percent_encoding::percent_decode_str;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tower::ServiceExt;
 
@@ -118,13 +119,23 @@ impl Chain {
         if self.checks_host {
             host::check(head)?;
         }
-        if info.is_none()
-            && let Some(response) = health::check(&self.api, head.uri.path(), query).await
-        {
-            return Ok(Some(response));
+        // Anybody may check the health, unless roles say who may.
+        let health = match info {
+            None => health::check(&self.api, head.uri.path(), query).await,
+            Some(_) => None,
+        };
+        if health.is_some() && !self.auth.enforces_rbac() {
+            return Ok(health);
         }
-        let user = &*exchange.user.insert(self.auth.authenticate(peer, &head.headers).await?);
+        let user = exchange.user.insert(self.auth.authenticate(peer, &head.headers).await?);
+        if let Some(other) = self.auth.impersonate(user, &head.headers)? {
+            *user = other.into();
+        }
+        let user = &*user;
         self.authorize(user, head, query, info.as_ref()).await?;
+        if health.is_some() {
+            return Ok(health);
+        }
         let _place = self.take_place(head, info.as_ref()).await?;
         let body = body::receive(&mut exchange.body).await?;
 
@@ -149,7 +160,7 @@ impl Chain {
         query: &Query,
         info: Option<&ResourceInfo>,
     ) -> Result<(), ApiError> {
-        let path = head.uri.path();
+        let path = &*percent_decode_str(head.uri.path()).decode_utf8_lossy();
         let Some(info) = info else {
             let verb = head.method.as_str().to_ascii_lowercase();
             return Ok(self
@@ -166,6 +177,9 @@ impl Chain {
             .and_then(|selector| selector.exact("metadata.name"))
             .unwrap_or(&info.name);
         let ResourceInfo { group, version, resource, subresource, namespace, .. } = info;
+        // A namespace counts as being in itself, so that a Role can grant it.
+        let is_namespace = resource == "namespaces" && namespace.is_empty();
+        let namespace = if is_namespace { &info.name } else { namespace };
         let attributes = |verb| Attributes {
             verb,
             path,

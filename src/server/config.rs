@@ -7,6 +7,7 @@ use std::time::Duration;
 use storage::Location;
 
 use super::Profile;
+use crate::auth::{Access, Mode};
 use crate::autoscaling::operator::Operator;
 use crate::cluster;
 use crate::dialer::ServiceAddress;
@@ -48,6 +49,9 @@ pub struct Config {
     pub tls: Option<Tls>,
     pub token_file: Option<PathBuf>,
     pub client_ca_file: Option<PathBuf>,
+    pub access: Access,
+    /// Whether the admission plugin ServiceAccount runs, unless that is left to the profile.
+    pub service_account_admission: Option<bool>,
     pub allow_insecure_remote: bool,
     pub cluster: Option<cluster::Client>,
     /// The only groups to serve.
@@ -75,6 +79,8 @@ impl Default for Config {
             tls: None,
             token_file: None,
             client_ca_file: None,
+            access: Access::default(),
+            service_account_admission: None,
             allow_insecure_remote: false,
             cluster: None,
             groups: None,
@@ -106,7 +112,13 @@ impl Config {
                 "--disable needs --profile cluster, the only one that has those parts".into()
             );
         }
+        if self.profile == Profile::Autoscaling
+            && (self.access.mode == Mode::Rbac || self.access.signing_key_file.is_some())
+        {
+            return Err("RBAC and service accounts need --profile kubernetes or cluster".into());
+        }
         let authenticates = self.token_file.is_some()
+            || self.access.is_kube_apiserver
             || self.client_ca_file.is_some()
             || self.cluster.is_some()
             || matches!(self.tls, Some(Tls::SelfSigned));

@@ -88,9 +88,9 @@ impl Server {
             Ok(load::strictly(&registry, manifests, load::Mode::Load).await?)
         };
         let (_, security) =
-            tokio::try_join!(fill, Security::new(&config, address, &mut background))?;
+            tokio::try_join!(fill, Security::new(&config, &registry, address, &mut background))?;
         registry.set_authority(security.auth.clone());
-        dynamic.begin(admission::allow_everything());
+        dynamic.begin(admission::authorizer(&registry));
         let url =
             format!("{}://{address}", if security.acceptor.is_some() { "https" } else { "http" });
         let kubeconfig =

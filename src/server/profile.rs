@@ -14,13 +14,15 @@ use super::security::certificates_in;
 use crate::admission::{
     self, BuiltInGroups, DefinitionLifecycle, Dynamic, NamespaceLifecycle, ServiceAccount,
 };
+use crate::auth::{Mode, NoEscalation};
 use crate::autoscaling::bundled::Bundled;
 use crate::autoscaling::live::Advice;
 use crate::autoscaling::operator::Reconciler;
 use crate::autoscaling::{self, bundled};
 use crate::cluster;
 use crate::controllers::{
-    Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion, ServiceAccounts,
+    Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion, RoleAggregation,
+    ServiceAccounts,
 };
 use crate::kinds::core::{component_status, service};
 use crate::kinds::custom::CustomResources;
@@ -104,7 +106,7 @@ impl Profile {
         if self != Self::Autoscaling {
             plugins.push(Box::new(admission::LimitRanger));
         }
-        if self == Self::Cluster {
+        if config.service_account_admission.unwrap_or(self == Self::Cluster) {
             plugins.push(Box::new(ServiceAccount));
         }
         if self != Self::Autoscaling {
@@ -118,6 +120,7 @@ impl Profile {
                 Box::new(admission::StorageObjectInUseProtection),
                 Box::new(admission::PersistentVolumeClaimResize),
                 Box::new(admission::RuntimeClass),
+                Box::new(admission::CertificateSigners),
                 Box::new(admission::CertificateSubjectRestriction),
                 Box::new(admission::DefaultIngressClass),
                 Box::new(admission::DeviceAdminAccess),
@@ -133,6 +136,9 @@ impl Profile {
             plugins.push(Box::new(admission::MutatingWebhooks::new(dynamic)));
             plugins.push(Box::new(admission::ValidatingPolicies::new(dynamic)));
             plugins.push(Box::new(admission::ValidatingWebhooks::new(dynamic)));
+        }
+        if config.access.mode == Mode::Rbac {
+            plugins.push(Box::new(NoEscalation));
         }
         if self != Self::Autoscaling {
             // Last, since it counts a write as done.
@@ -183,6 +189,9 @@ impl Profile {
         }
         if self == Self::Cluster {
             controllers.add(|| ServiceAccounts);
+            if config.access.mode == Mode::Rbac {
+                controllers.add(|| RoleAggregation);
+            }
         }
         controllers
     }

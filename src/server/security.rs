@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 
 use super::{Config, Tls};
 use crate::auth::{self, Auth};
+use crate::registry::Registry;
 use crate::tls::{Acceptor, Identity, SelfSigned};
 use crate::{BoxError, cluster};
 
@@ -29,6 +30,7 @@ impl Security {
     /// Whatever has to keep certificates and trust current goes into `background`.
     pub async fn new(
         config: &Config,
+        registry: &Registry,
         address: SocketAddr,
         background: &mut JoinSet<()>,
     ) -> Result<Self, BoxError> {
@@ -41,7 +43,8 @@ impl Security {
                 client_ca_file: config.client_ca_file.clone(),
                 cluster: config.cluster.clone(),
             })
-            .await?,
+            .await?
+            .with_access(&config.access, registry, config.directory())?,
         );
         let ask = auth.wants_client_certificates();
         let (acceptor, ca_pem) = match (&config.tls, generated) {

@@ -7,7 +7,7 @@ mod subject;
 
 use std::sync::{Arc, OnceLock};
 
-use cel::Decision;
+use cel::{Decision, Question};
 use serde::Deserialize;
 
 pub use self::configurations::{Configurations, Named};
@@ -15,6 +15,8 @@ pub use self::expressions::{Conditions, Expression, Extras, MatchCondition, OUT_
 pub use self::matching::{Criteria, Selector};
 pub use self::subject::{Authorizer, Input, Subject};
 use crate::dialer::Dialer;
+use crate::registry::Registry;
+use crate::registry::authority::{Attributes, ResourceAttributes, service_account};
 
 /// Dynamic admission, which only a running server has.
 pub struct Dynamic {
@@ -38,9 +40,21 @@ impl Dynamic {
     }
 }
 
-/// The authorizer of a server on which every user may do everything.
-pub fn allow_everything() -> Authorizer {
-    Arc::new(|_, _| Decision { allowed: true, ..Decision::default() })
+/// Puts an expression's questions to whoever authorizes the server's requests.
+pub fn authorizer(registry: &Arc<Registry>) -> Authorizer {
+    // The registry owns the plugins that own this.
+    let registry = Arc::downgrade(registry);
+    Arc::new(move |user, question| {
+        let Question { verb, path, group, resource, subresource, namespace, name, .. } = question;
+        let resource =
+            ResourceAttributes { group, version: "*", resource, subresource, namespace, name };
+        let asked = Attributes { verb, path, resource: path.is_empty().then_some(resource) };
+        let account = question.service_account.as_ref();
+        let account = account.map(|(namespace, name)| service_account(namespace, name));
+        let user = account.as_ref().unwrap_or(user);
+        let answer = registry.upgrade().map(|it| it.authorize(user, &asked)).unwrap_or_default();
+        Decision { allowed: answer.allowed, reason: answer.reason, error: None }
+    })
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]

@@ -1,9 +1,9 @@
-//! What somebody may do. Where these are served, every user may do everything.
+//! What somebody may do.
 
 use apimachinery::field::FieldError;
 use apimachinery::selector::{FieldSelector, LabelSelector};
 use apimachinery::validation::{label_value, qualified_name};
-use apimachinery::{ApiError, GroupName};
+use apimachinery::{ApiError, GroupName, User};
 use openapi::view::authorization_v1::{
     LabelSelectorAttributes, ResourceAttributes, SelfSubjectRulesReviewMut, SubjectAccessReview,
     SubjectAccessReviewMut,
@@ -14,29 +14,54 @@ use serde_json::{Value, json};
 use crate::catalog::Request;
 use crate::kinds::common::selector;
 use crate::registry::Registry;
+use crate::registry::authority::{self, Decision, PolicyRule};
 
-pub fn review_rules(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+pub fn review_rules(
+    registry: &Registry,
+    request: &Request,
+    review: &mut Value,
+) -> Result<(), ApiError> {
     let mut review = SelfSubjectRulesReviewMut::of(review);
     if review.view().spec().namespace().is_empty() {
         return Err(ApiError::bad_request("no namespace on request"));
     }
+    let authority = registry.authority().ok_or_else(|| ApiError::generic(503))?;
+    let (rules, error) = authority.rules(&request.user, &review.view().spec().namespace());
+    let (mut on_resources, mut on_paths) = (Vec::new(), Vec::new());
+    for PolicyRule { verbs, api_groups, resources, resource_names, non_resource_urls } in rules {
+        if !resources.is_empty() {
+            on_resources.push(json!({"verbs": verbs, "apiGroups": api_groups, "resources": resources, "resourceNames": resource_names}));
+        }
+        if !non_resource_urls.is_empty() {
+            on_paths.push(json!({"verbs": verbs, "nonResourceURLs": non_resource_urls}));
+        }
+    }
     review.metadata().clear();
     review.spec().clear();
     review.status().set(json!({
-        "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
-        "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
+        "resourceRules": on_resources,
+        "nonResourceRules": on_paths,
+        "evaluationError": error,
     }));
     Ok(())
 }
 
 /// It has the fields of a SubjectAccessReview, less the subject.
-pub fn review_self(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+pub fn review_self(
+    registry: &Registry,
+    request: &Request,
+    review: &mut Value,
+) -> Result<(), ApiError> {
     let errors = errors(SubjectAccessReview::of(review));
-    answer(review, &errors)
+    answer(registry, &request.user, review, &errors)
 }
 
 /// A SubjectAccessReview, or its local form, which has a namespace.
-pub fn review_subject(_: &Registry, _: &Request, review: &mut Value) -> Result<(), ApiError> {
+pub fn review_subject(
+    registry: &Registry,
+    _: &Request,
+    review: &mut Value,
+) -> Result<(), ApiError> {
     let view = SubjectAccessReview::of(review);
     let (spec, namespace) = (view.spec(), view.metadata().namespace());
     let mut errors = errors(view);
@@ -56,17 +81,43 @@ pub fn review_subject(_: &Registry, _: &Request, review: &mut Value) -> Result<(
                 .map(|it| it.invalid("disallowed on this kind of request")),
         );
     }
-    answer(review, &errors)
+    let groups = spec.groups().values().map(String::from).collect();
+    let user = User { name: spec.user().to_string(), groups, ..User::default() };
+    answer(registry, &user, review, &errors)
 }
 
-fn answer(review: &mut Value, errors: &[FieldError]) -> Result<(), ApiError> {
+fn answer(
+    registry: &Registry,
+    user: &User,
+    review: &mut Value,
+    errors: &[FieldError],
+) -> Result<(), ApiError> {
     ApiError::check(GroupName { group: "authorization.k8s.io", name: "" }, "", errors)?;
     let ignored =
         ignored_selectors(SubjectAccessReview::of(review).spec().resource_attributes().or_zero());
+    let Decision { allowed, reason } =
+        registry.authorize(user, &question(SubjectAccessReview::of(review)));
     SubjectAccessReviewMut::of(review)
         .status()
-        .set(json!({"allowed": true, "evaluationError": ignored}));
+        .set(json!({"allowed": allowed, "reason": reason, "evaluationError": ignored}));
     Ok(())
+}
+
+fn question(review: SubjectAccessReview<'_>) -> authority::Attributes<'_> {
+    let Some(it) = review.spec().resource_attributes().get() else {
+        let it = review.spec().non_resource_attributes().or_zero();
+        let (verb, path) = (it.verb().value(), it.path().value());
+        return authority::Attributes { verb, path, resource: None };
+    };
+    let resource = authority::ResourceAttributes {
+        group: it.group().value(),
+        version: it.version().value(),
+        resource: it.resource().value(),
+        subresource: it.subresource().value(),
+        namespace: it.namespace().value(),
+        name: it.name().value(),
+    };
+    authority::Attributes { verb: it.verb().value(), path: "", resource: Some(resource) }
 }
 
 /// Names the selectors that are valid in a review, and that a list would refuse.

@@ -7,9 +7,7 @@ use serde_json::Value;
 
 use crate::catalog::Request;
 use crate::registry::Registry;
-
-/// The audience that stands for this server.
-pub const AUDIENCE: &str = "https://kubernetes.default.svc";
+use crate::registry::authority::Bearer;
 
 pub fn review_self(_: &Registry, request: &Request, review: &mut Value) -> Result<(), ApiError> {
     let mut review = SelfSubjectReviewMut::of(review);
@@ -24,19 +22,19 @@ pub fn review_token(registry: &Registry, _: &Request, review: &mut Value) -> Res
     if spec.token().is_empty() {
         return Err(ApiError::bad_request("token is required for TokenReview in authentication"));
     }
-    let is_for_us = spec.audiences().is_empty() || spec.audiences().contains(AUDIENCE);
-    let user = registry.user_of_token(&spec.token()).filter(|_| is_for_us);
+    let authority = registry.authority().ok_or_else(|| ApiError::generic(503))?;
+    let bearer = authority.review_token(&spec.token(), &Vec::from_iter(spec.audiences().values()));
 
     let mut review = TokenReviewMut::of(review);
     let mut status = review.status();
     status.clear();
-    match user {
-        Some(user) => {
+    match bearer {
+        Ok(Bearer { user, audiences }) => {
             status.authenticated().set(true);
             status.user().set(user.to_json());
-            status.audiences().set([AUDIENCE]);
+            status.audiences().set(audiences);
         }
-        None => status.error().set("invalid bearer token"),
+        Err(why) => status.error().set(why),
     }
     Ok(())
 }

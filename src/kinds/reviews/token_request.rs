@@ -13,8 +13,8 @@ use openapi::view::prelude::*;
 use ring::rand::{self, SystemRandom};
 use serde_json::Value;
 
-use super::identity::AUDIENCE;
 use crate::catalog::{Request, Resource, ServedSubresource, Strategy, Target, split_api_version};
+use crate::registry::authority::{AUDIENCE, Grant, Issued, Reference, TokenOwner};
 use crate::registry::{Action, Kind, Registry};
 use crate::runtime::MaybeReady;
 
@@ -65,30 +65,45 @@ fn answer(registry: &Registry, request: &Request, mut body: Value) -> Result<Val
     }
     let seconds = asked.spec().expiration_seconds().or_zero();
     ApiError::check(KIND, "", lifetime_error(seconds).as_slice())?;
+    let namespace = target.namespace.clone();
+    let mut owner = TokenOwner { namespace, account: reference(&account), ..TokenOwner::default() };
     if let Some(bound) = asked.spec().bound_object_ref().get() {
-        check_bound_object(registry, target, bound)?;
+        bind(registry, target, bound, &mut owner)?;
     }
-    let expiry = request.now.checked_add_signed(TimeDelta::seconds(seconds.value()));
-    let token = issue()?;
-    if registry.user_of_token(&token).is_none() {
-        request.warnings.push("this server does not authenticate the tokens of service accounts");
-    }
+    let audiences: Vec<_> = asked.spec().audiences().values().map(String::from).collect();
+    let grant = Grant { owner, audiences: audiences.clone(), seconds: seconds.value() };
+    let signed = registry.authority().and_then(|authority| authority.issue_token(grant));
+    let Issued { token, audiences, expiry } =
+        signed.unwrap_or_else(|| issue_opaque(registry, request, audiences, seconds.value()))?;
 
     let mut answer = TokenRequestMut::of(&mut body);
     answer.metadata().name().set(account.name());
     answer.metadata().uid().set(account.uid());
     answer.metadata().creation_timestamp().set(request.now);
-    answer.spec().audiences().set_default([AUDIENCE]);
+    answer.spec().audiences().set(audiences);
     answer.status().token().set(token);
     answer.status().expiration_timestamp().set(expiry);
     Ok(body)
 }
 
-/// An opaque token. It stands for nothing, so only a server that lets everybody in takes it.
-fn issue() -> Result<String, ApiError> {
+/// The token of a server without a signing key. It stands for nothing, so it is taken only where
+/// everybody is let in.
+fn issue_opaque(
+    registry: &Registry,
+    request: &Request,
+    audiences: Vec<String>,
+    seconds: i64,
+) -> Result<Issued, ApiError> {
     let random = rand::generate::<[u8; 32]>(&SystemRandom::new());
     let random = random.map_err(|_| ApiError::internal("the system gives no random numbers"))?;
-    Ok(BASE64_URL_SAFE_NO_PAD.encode(random.expose()))
+    let token = BASE64_URL_SAFE_NO_PAD.encode(random.expose());
+    if registry.authority().is_none_or(|it| it.review_token(&token, &[]).is_err()) {
+        request
+            .warnings
+            .push("this server authenticates service accounts only with --authorization-mode=RBAC");
+    }
+    let audiences = if audiences.is_empty() { vec![AUDIENCE.into()] } else { audiences };
+    Ok(Issued { token, audiences, expiry: request.now + TimeDelta::seconds(seconds) })
 }
 
 fn lifetime_error(seconds: Int) -> Option<FieldError> {
@@ -99,10 +114,12 @@ fn lifetime_error(seconds: Int) -> Option<FieldError> {
     }
 }
 
-fn check_bound_object(
+/// Has the token end with another object too.
+fn bind(
     registry: &Registry,
     account: &Target,
     bound: BoundObjectReference,
+    owner: &mut TokenOwner,
 ) -> Result<(), ApiError> {
     let ((group, version), kind) =
         (split_api_version(bound.api_version().value()), bound.kind().value());
@@ -129,5 +146,21 @@ fn check_bound_object(
         );
         return Err(ApiError::conflict(GroupName { group, name: kind }, &target.name, why));
     }
+    let own = Some(reference(&object));
+    match kind {
+        "Node" => owner.node = own,
+        "Secret" => owner.secret = own,
+        _ => {
+            let name = Pod::of(&object).spec().node_name().value();
+            let node = registry.store().get(&format!("core/nodes/{name}"));
+            let uid = node.map(|entry| entry.item.uid()).unwrap_or_default();
+            owner.node = (!name.is_empty()).then(|| Reference { name: name.into(), uid });
+            owner.pod = own;
+        }
+    }
     Ok(())
+}
+
+fn reference(object: &Value) -> Reference {
+    Reference { name: object.name().into(), uid: object.uid().into() }
 }

@@ -47,13 +47,14 @@ impl Https {
     }
 
     pub async fn get(&self, server: &Process, path: &str) -> Result<Response<Bytes>, Failure> {
-        patiently("an answer", self.send(server, "GET", path, "")).await
+        patiently("an answer", self.send(server.address(), "GET", path, "")).await
     }
 
     /// The user that the server takes this client for, or else the code of its refusal.
     pub async fn who_am_i(&self, server: &Process) -> Result<Value, u16> {
-        let response =
-            patiently("an answer", self.send(server, "POST", WHO_AM_I, "{}")).await.unwrap();
+        let response = patiently("an answer", self.send(server.address(), "POST", WHO_AM_I, "{}"))
+            .await
+            .unwrap();
         let review: Value = serde_json::from_slice(response.body()).unwrap();
         match response.status().as_u16() {
             201 => Ok(review["status"]["userInfo"].clone()),
@@ -61,17 +62,17 @@ impl Https {
         }
     }
 
-    async fn send(
+    pub async fn send(
         &self,
-        server: &Process,
+        address: &str,
         method: &str,
         path: &str,
         body: &'static str,
     ) -> Result<Response<Bytes>, Failure> {
-        let tcp = TcpStream::connect(server.address()).await?;
+        let tcp = TcpStream::connect(address).await?;
         let connector = TlsConnector::from(Arc::new(self.config()?));
         let tls = TokioIo::new(connector.connect("127.0.0.1".try_into()?, tcp).await?);
-        let mut request = Request::builder().method(method).uri(format!("{}{path}", server.url));
+        let mut request = Request::builder().method(method).uri(format!("https://{address}{path}"));
         if let Some(token) = &self.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }

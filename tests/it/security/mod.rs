@@ -1,8 +1,10 @@
 //! TLS, authentication, logs and metrics.
 
 mod authentication;
+mod envtest;
 mod https;
 mod observability;
+mod rbac;
 mod serving;
 
 use std::fs;

@@ -42,7 +42,7 @@ async fn kinds() {
 
 #[tokio::test]
 async fn kubernetes() {
-    check("kubernetes", &["--profile", "kubernetes"]).await;
+    check("kubernetes", &["--profile", "kubernetes", "--authorization-mode", "RBAC"]).await;
 }
 
 #[tokio::test]

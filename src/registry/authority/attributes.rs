@@ -32,7 +32,7 @@ pub struct ResourceAttributes<'a> {
 
 impl Attributes<'_> {
     /// kube-apiserver's message for a user who may not do this.
-    pub(super) fn forbidden(&self, user: &str, reason: &str) -> String {
+    pub fn forbidden(&self, user: &str, reason: &str) -> String {
         let (subject, object) = match &self.resource {
             Some(resource) => (resource.subject(), resource.object()),
             None => (String::new(), format!("path {}", quote(self.path))),
