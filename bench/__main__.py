@@ -12,7 +12,7 @@ from tests.e2e.programs import ROOT
 
 from .autoscaling import nodes, rest, scenario
 from .files import validate
-from .headline import applies, creates, gets, idle, launch, lists
+from .headline import applies, creates, gets, idle, launch, lists, profiles
 from .latency import crds, namespaces, reconciler, watchers
 from .offline import simulate
 from .scale import large, many, updates
@@ -21,7 +21,17 @@ from .table import Figure, table
 
 Measure = Callable[[Side], Iterator[Figure]]
 HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
-ALL: list[Measure] = [*HEADLINE, reconciler, namespaces, crds, large, many, updates, validate]
+ALL: list[Measure] = [
+    *HEADLINE,
+    profiles,
+    reconciler,
+    namespaces,
+    crds,
+    large,
+    many,
+    updates,
+    validate,
+]
 ALL += [scenario, nodes, rest, simulate]
 CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
 

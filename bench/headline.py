@@ -14,12 +14,22 @@ from .table import Figure
 CACHED = "resourceVersion=0"
 
 
-def launch(side: Side) -> Iterator[Figure]:
+def launch_ms(side: Side, profile: str = "") -> float:
     seconds = []
     for _ in range(side.count(5)):
-        with side.start() as server:
+        with side.start(profile=profile) as server:
             seconds.append(server.seconds_to_ready)
-    yield Figure("Launch to ready, empty", median(seconds) * 1000, " ms")
+    return median(seconds) * 1000
+
+
+def launch(side: Side) -> Iterator[Figure]:
+    yield Figure("Launch to ready, empty", launch_ms(side), " ms")
+
+
+def profiles(side: Side) -> Iterator[Figure]:
+    if side.binary:
+        for profile in ("kubernetes", "cluster"):
+            yield Figure(f"Launch to ready, profile {profile}", launch_ms(side, profile), " ms")
 
 
 def idle(side: Side) -> Iterator[Figure]:

@@ -50,13 +50,14 @@ class Side:
         return max(least, round(full * self.scale))
 
     @contextmanager
-    def start(self, *, controllers: bool = False) -> Iterator[Running]:
+    def start(self, *, controllers: bool = False, profile: str = "") -> Iterator[Running]:
         """An empty server. The reference runs its controller manager only on request."""
         with TemporaryDirectory(prefix="bench-") as name:
             folder = Path(name)
             if self.binary:
                 data = folder / "data"
-                with Server(folder, "--tls", "--data-dir", data, program=self.binary) as server:
+                flags = ["--tls", *([f"--profile={profile}"] if profile else [])]
+                with Server(folder, *flags, "--data-dir", data, program=self.binary) as server:
                     yield Running(server.api, [server], data, seconds_to_readyz(server))
             else:
                 with cluster(folder, crds=True, controllers=controllers) as real:

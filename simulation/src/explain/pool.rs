@@ -113,7 +113,7 @@ fn tally<T: Ord>(items: impl Iterator<Item = T>) -> impl Iterator<Item = (T, usi
     let mut counts = BTreeMap::<T, usize>::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by(|a, b| b.1.cmp(&a.1));
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     counts.into_iter().take(MOST_LINES)
 }
 

@@ -17,6 +17,9 @@ use crate::kinds::admissionregistration::Scope;
 use crate::registry::Attributes;
 use crate::runtime::compute;
 
+/// A request, with all webhooks in the order of their calls.
+type Calls<'a> = (Subject<'a>, Vec<Arc<Hook>>);
+
 #[derive(Deserialize)]
 struct Configuration {
     #[serde(default)]
@@ -50,12 +53,12 @@ impl Hooks {
         Self { dynamic: dynamic.clone(), configurations: Configurations::new(prefix) }
     }
 
-    /// The request with all webhooks in the order of their calls, unless there are none for it.
+    /// The calls to consider, unless there are no webhooks for the request.
     pub fn prepare<'a>(
         &'a self,
         attributes: &'a Attributes,
         new: Option<&Value>,
-    ) -> Result<Option<(Subject<'a>, Vec<Arc<Hook>>)>, ApiError> {
+    ) -> Result<Option<Calls<'a>>, ApiError> {
         // No webhook can stand in the way of its own repair.
         let is_exempt = attributes.request.target.resource.group == "admissionregistration.k8s.io";
         let Some(authorizer) = self.dynamic.authorizer().filter(|_| !is_exempt) else {

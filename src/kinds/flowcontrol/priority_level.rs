@@ -159,7 +159,7 @@ fn share_errors(level: Limited) -> Vec<FieldError> {
         (level.lendable_percent().or_zero(), level.borrowing_limit_percent().or_zero());
     let faults = [
         (shares < 0).then(|| shares.invalid("must be a non-negative integer")),
-        (lendable < 0 || lendable > 100)
+        (!(0..=100).contains(&lendable.value()))
             .then(|| lendable.invalid("must be between 0 and 100, inclusive")),
         (borrowing < 0).then(|| borrowing.invalid("if specified, must be a non-negative integer")),
     ];

@@ -154,7 +154,7 @@ fn needs_control_plane(spec: PodSpec) -> bool {
         })
     };
     CONTROL_PLANE.iter().any(|label| spec.node_selector().get(label).is_some())
-        || (terms.len() > 0 && terms.iter().all(asks))
+        || (!terms.is_empty() && terms.iter().all(asks))
 }
 
 /// Why an object isn't simulated, as what follows "left out".
