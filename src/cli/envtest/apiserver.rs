@@ -55,7 +55,8 @@ pub async fn run(words: &[String]) -> Result<(), BoxError> {
 /// Some flags are supported only as far as they ask for what the server does anyway.
 fn refuse_unsupported_values(flags: &Arguments) -> Result<(), String> {
     let is_in = |names: &str, name: &str| names.split_whitespace().any(|each| each == name);
-    let checks: [(&str, &dyn Fn(&str) -> bool); 5] = [
+    type Check<'a> = &'a dyn Fn(&str) -> bool;
+    let checks: [(&str, Check); 5] = [
         ("authorization-mode", &|mode| matches!(mode, "RBAC" | "AlwaysAllow")),
         ("enable-admission-plugins", &|it| is_in(DEFAULT_PLUGINS, it) || is_in(IDLE_PLUGINS, it)),
         ("disable-admission-plugins", &|it| it == SERVICE_ACCOUNT || !is_in(DEFAULT_PLUGINS, it)),

@@ -103,7 +103,7 @@ async fn discovery_and_openapi_show_a_kind_as_soon_as_its_create_is_answered() {
 }
 
 #[tokio::test]
-async fn a_version_that_needs_a_conversion_webhook_is_refused_in_plain_words() {
+async fn a_version_whose_conversion_webhook_is_missing_is_refused_in_plain_words() {
     let server = Process::start(&[]).await;
     let mut own = sized_pools();
     let first = own["spec"]["versions"][0].take();
@@ -117,7 +117,10 @@ async fn a_version_that_needs_a_conversion_webhook_is_refused_in_plain_words() {
     server.client.post(POOLS, &pool("a", json!({}))).await.expect(201);
     let refusal = server.client.get(&POOLS.replace("v1", "v2")).await.expect(500);
     let message = refusal["message"].as_str().unwrap();
-    assert!(message.contains("example.com/v2 Pool needs a conversion webhook"), "{message}");
+    assert!(
+        message.starts_with("conversion webhook for example.com/v1, Kind=Pool failed"),
+        "{message}"
+    );
 }
 
 #[tokio::test]

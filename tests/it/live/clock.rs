@@ -94,6 +94,7 @@ async fn an_endless_advance_holds_up_no_health_check_reset_or_shutdown() {
     let template = json!({"spec": {"restartPolicy": "Never", "containers": [container]}});
     let spec = json!({"schedule": "* * * * *", "jobTemplate": {"spec": {"template": template}}});
     let cron_job = json!({"metadata": {"name": "tick"}, "spec": spec});
+    #[expect(clippy::async_yields_async, reason = "the advance goes on in its task")]
     let begin = async || {
         client.post("/apis/batch/v1/namespaces/default/cronjobs", &cron_job).await.expect(201);
         let advance =

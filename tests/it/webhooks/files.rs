@@ -66,6 +66,9 @@ async fn only_a_running_server_dials() {
 
     let validate = command(&["validate", "-"], "v2").await;
     assert!(validate.status.success(), "{validate:?}");
+    let simulate =
+        run(&["simulate", "-", "--for", "1m"], manifests(&webhook, "v2").as_bytes()).await;
+    assert!(!simulate.stderr.contains("webhook"), "{simulate:?}");
     let unconverted = command(&["import", "-", "--data-dir", &data], "v2").await;
     assert!(unconverted.stderr.contains("only a running server calls webhooks"), "{unconverted:?}");
     let import = command(&["import", "-", "--data-dir", &data], "v1").await;

@@ -28,6 +28,8 @@ pub(super) struct Feed<T> {
 struct Outage {
     since: Instant,
     failures: usize,
+    /// A member has said that there is an election, in which another may leave a read hanging.
+    electing: bool,
 }
 
 impl<T: Item> Feed<T> {
@@ -59,15 +61,17 @@ impl<T: Item> Feed<T> {
                 Err(error) => Err(error),
             };
             let Err(error) = ended else { continue };
+            let electing = member::is_electing(&error);
             let fault = self.leave_member(error);
             let outage = self.outage.get_or_insert_with(|| {
                 tracing::warn!("lost {fault}");
-                Outage { since: Instant::now(), failures: 0 }
+                Outage { since: Instant::now(), failures: 0, electing }
             });
             outage.failures += 1;
+            outage.electing |= electing;
             // Nobody is turned away until every member has had its chance, and time to elect.
             if outage.failures >= self.members.len() {
-                if outage.since.elapsed() >= TIMEOUT {
+                if outage.since.elapsed() >= if outage.electing { PATIENCE } else { TIMEOUT } {
                     self.replica.state.set_health(Err(Error::Unavailable(fault)));
                 }
                 sleep(RETRY_INTERVAL).await;
