@@ -1,0 +1,1 @@
+"""How a release binary is linked."""
