@@ -178,6 +178,16 @@ mod tests {
             ("n2-custom-4-32768-ext", 4, 32_768, 0, false),
             ("a2-highgpu-2g", 24, 174_080, 2, false),
             ("g2-standard-48", 48, 196_608, 4, false),
+            ("c4.8xlarge", 36, 61_440, 0, false),
+            ("c5n.18xlarge", 72, 196_608, 0, false),
+            ("g7e.12xlarge", 48, 524_288, 2, false),
+            ("Standard_E32ps_v5", 32, 212_992, 0, true),
+            ("Standard_E96as_v6", 96, 688_128, 0, false),
+            ("Standard_F4ams_v7", 4, 32_768, 0, false),
+            ("Standard_NV36adms_A10_v5", 36, 901_120, 1, false),
+            ("n2-highmem-128", 128, 884_736, 0, false),
+            ("c3d-highcpu-60", 60, 120_832, 0, false),
+            ("c4d-standard-4", 4, 15_360, 0, false),
             ("bx2-4x16", 4, 16_384, 0, false),
         ] {
             assert_eq!(named_size(name), Some(Size { cpus, memory_mib, gpus, arm }), "{name}");
