@@ -53,11 +53,15 @@ kinds! {
     Deployment "apps/v1" "deployments",
     ReplicaSet "apps/v1" "replicasets",
     StatefulSet "apps/v1" "statefulsets",
+    ControllerRevision "apps/v1" "controllerrevisions",
     CronJob "batch/v1" "cronjobs",
     Job "batch/v1" "jobs",
     Pod "v1" "pods",
     HorizontalPodAutoscaler "autoscaling/v2" "horizontalpodautoscalers",
     PersistentVolume "v1" "persistentvolumes",
+    ReplicationController "v1" "replicationcontrollers",
+    ResourceQuota "v1" "resourcequotas",
+    PersistentVolumeClaim "v1" "persistentvolumeclaims",
     Event "v1" "events",
 }
 
@@ -84,10 +88,10 @@ impl Kind {
         )
     }
 
-    /// Whether a live driver has to follow it. Events are only written, and on a live cluster the
-    /// operator turns MachineAutoscalers into annotations.
+    /// Whether a live driver has to follow it. Events and claims are only written, and on a live
+    /// cluster the operator turns MachineAutoscalers into annotations.
     pub const fn is_followed(self) -> bool {
-        !matches!(self, Self::Event | Self::MachineAutoscaler)
+        !matches!(self, Self::Event | Self::PersistentVolumeClaim | Self::MachineAutoscaler)
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {

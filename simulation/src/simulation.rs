@@ -207,6 +207,7 @@ fn run(world: &mut World, work: Work) -> Outcome {
         Work::Deployment(id) => by(world, "deployment-controller", deployment::sync, id),
         Work::StatefulSet(id) => by(world, "statefulset-controller", stateful_set::sync, id),
         Work::DaemonSet(id) => by(world, "daemonset-controller", daemon_set::sync, id),
+        Work::ControllerRevision(_) => Ok(()),
         Work::Job(id) => by(world, "job-controller", job::sync, id),
         Work::CronJob(id) => by(world, "cronjob-controller", cron_job::sync, id),
         Work::Budget(id) => by(world, "disruption-controller", budget::sync, id),

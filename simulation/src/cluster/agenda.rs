@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::config::Part;
 use crate::objects::{
-    Budget, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Node, Pod, ReplicaSet,
-    StatefulSet,
+    Budget, ControllerRevision, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Node,
+    Pod, ReplicaSet, StatefulSet,
 };
 use crate::table::Id;
 use crate::time::Time;
@@ -30,6 +30,8 @@ pub(crate) enum Work {
     Machine(Id<Machine>),
     MachineSet(Id<MachineSet>),
     DaemonSet(Id<DaemonSet>),
+    /// It is only a record, so there is never anything to do.
+    ControllerRevision(Id<ControllerRevision>),
 }
 
 impl Work {

@@ -26,8 +26,9 @@ use crate::fit::Hosts;
 use crate::kind::Kind;
 use crate::names::Name;
 use crate::objects::{
-    Budget, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Node, ObjectReference,
-    OwnerKey, Pod, Priorities, PriorityClass, ReplicaSet, Settings, Shape, StatefulSet,
+    Budget, ControllerRevision, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Node,
+    ObjectReference, OwnerKey, Pod, Priorities, PriorityClass, ReplicaSet, Settings, Shape,
+    StatefulSet,
 };
 use crate::table::{Id, Table};
 use crate::time::Time;
@@ -54,6 +55,7 @@ pub(crate) struct Cluster {
     pub replica_sets: Table<ReplicaSet>,
     pub stateful_sets: Table<StatefulSet>,
     pub daemon_sets: Table<DaemonSet>,
+    pub revisions: Table<ControllerRevision>,
     pub jobs: Table<Job>,
     pub cron_jobs: Table<CronJob>,
     pub budgets: Table<Budget>,

@@ -7,8 +7,8 @@ use crate::keys;
 use crate::kind::Kind;
 use crate::names::Name;
 use crate::objects::{
-    Body, Budget, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Node, Object,
-    ObjectReference, Pod, ReplicaSet, ReplicatedSpec, StatefulSet,
+    Body, Budget, ControllerRevision, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet,
+    Node, Object, ObjectReference, Pod, ReplicaSet, ReplicatedSpec, StatefulSet,
 };
 
 /// The only ClusterAutoscaler that the operator runs.
@@ -26,6 +26,7 @@ impl Cluster {
             Body::ReplicaSet(object) => self.put(object),
             Body::StatefulSet(object) => self.put(object),
             Body::DaemonSet(object) => self.put(object),
+            Body::ControllerRevision(object) => self.put(object),
             Body::Job(object) => self.put(object),
             Body::CronJob(object) => self.put(object),
             Body::Budget(object) => self.put(object),
@@ -72,6 +73,7 @@ impl Cluster {
             Kind::ReplicaSet => self.drop_named::<ReplicaSet>(namespace, name),
             Kind::StatefulSet => self.drop_named::<StatefulSet>(namespace, name),
             Kind::DaemonSet => self.drop_named::<DaemonSet>(namespace, name),
+            Kind::ControllerRevision => self.drop_named::<ControllerRevision>(namespace, name),
             Kind::Job => self.drop_named::<Job>(namespace, name),
             Kind::CronJob => self.drop_named::<CronJob>(namespace, name),
             Kind::PodDisruptionBudget => self.drop_named::<Budget>(namespace, name),

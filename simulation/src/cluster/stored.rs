@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::{Cluster, Coverage, Work};
 use crate::kind::Kind;
 use crate::objects::{
-    Budget, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Meta, Node, Pod, Reconciled,
-    ReplicaSet, ReplicatedSpec, StatefulSet,
+    Budget, ControllerRevision, CronJob, DaemonSet, Deployment, Job, Machine, MachineSet, Meta,
+    Node, Pod, Reconciled, ReplicaSet, ReplicatedSpec, StatefulSet,
 };
 use crate::table::{HasMeta, Id, Table};
 
@@ -75,6 +75,7 @@ stored! {
     ReplicaSet ReplicaSet replica_sets scaled_workload_changed,
     StatefulSet StatefulSet stateful_sets scaled_workload_changed,
     DaemonSet DaemonSet daemon_sets daemon_set_changed,
+    ControllerRevision ControllerRevision revisions workload_changed,
     Job Job jobs job_changed,
     CronJob CronJob cron_jobs workload_changed,
     Budget PodDisruptionBudget budgets budget_changed,

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Datelike, NaiveDate, Timelike, Utc};
+use jiff::Timestamp;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
+use super::workloads::CronJobSpec;
 use crate::time::{Time, parse_duration};
 
 const MONTHS: [&str; 12] =
@@ -12,11 +15,19 @@ const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
 pub(crate) enum Schedule {
     Every(Duration),
-    Calendar { minutes: Field, hours: Field, days: Field, months: Field, weekdays: Field },
+    Calendar(Calendar, TimeZone),
+}
+
+pub(crate) struct Calendar {
+    minutes: Field,
+    hours: Field,
+    days: Field,
+    months: Field,
+    weekdays: Field,
 }
 
 /// The values that one field allows, as bits.
-pub(crate) struct Field {
+struct Field {
     values: u64,
     is_star: bool,
 }
@@ -55,7 +66,15 @@ impl Field {
 }
 
 impl Schedule {
-    pub fn parse(text: &str) -> Option<Self> {
+    pub fn of(spec: &CronJobSpec) -> Option<Self> {
+        let zone = match &spec.time_zone {
+            Some(name) => TimeZoneDatabase::bundled().get(name).ok()?,
+            None => TimeZone::UTC,
+        };
+        Self::parse(&spec.schedule, zone)
+    }
+
+    fn parse(text: &str, zone: TimeZone) -> Option<Self> {
         let text = match text.trim() {
             "@yearly" | "@annually" => "0 0 1 1 *",
             "@monthly" => "0 0 1 * *",
@@ -68,25 +87,47 @@ impl Schedule {
             ["@every", span] => {
                 Some(Self::Every(Duration::from_secs(parse_duration(span)?.as_secs().max(1))))
             }
-            [minutes, hours, days, months, weekdays] => Some(Self::Calendar {
-                minutes: Field::parse(minutes, 0, 59, &[])?,
-                hours: Field::parse(hours, 0, 23, &[])?,
-                days: Field::parse(days, 1, 31, &[])?,
-                months: Field::parse(months, 1, 12, &MONTHS)?,
-                weekdays: Field::parse(weekdays, 0, 6, &WEEKDAYS)?,
-            }),
+            [minutes, hours, days, months, weekdays] => Some(Self::Calendar(
+                Calendar {
+                    minutes: Field::parse(minutes, 0, 59, &[])?,
+                    hours: Field::parse(hours, 0, 23, &[])?,
+                    days: Field::parse(days, 1, 31, &[])?,
+                    months: Field::parse(months, 1, 12, &MONTHS)?,
+                    weekdays: Field::parse(weekdays, 0, 6, &WEEKDAYS)?,
+                },
+                zone,
+            )),
             _ => None,
         }
     }
 
-    /// The first time after `time`, in UTC, if there is one within five years.
+    /// The first time after `time`, if there is one within five years. As on a cluster, a time
+    /// that a change of the clocks skips has no run, and one that it repeats has two.
     pub fn after(&self, time: Time) -> Option<Time> {
-        let (minutes, hours, days, months, weekdays) = match self {
+        let (calendar, zone) = match self {
             Self::Every(span) => return Some(time + *span).filter(|next| *next < Time::MAX),
-            Self::Calendar { minutes, hours, days, months, weekdays } => {
-                (minutes, hours, days, months, weekdays)
-            }
+            Self::Calendar(calendar, zone) => (calendar, zone),
         };
+        let mut after = time.unix_millis();
+        let mut period = Timestamp::from_millisecond(after).ok()?;
+        loop {
+            let offset = i64::from(zone.to_offset(period).seconds()) * 1000;
+            let local = calendar.after(Time::from_unix_millis(after + offset))?;
+            let next = local.unix_millis() - offset;
+            match zone.following(period).next().map(|change| change.timestamp()) {
+                Some(change) if change.as_millisecond() <= next => {
+                    (after, period) = (change.as_millisecond() - 1, change);
+                }
+                _ => return Some(Time::from_unix_millis(next)).filter(|next| *next < Time::MAX),
+            }
+        }
+    }
+}
+
+impl Calendar {
+    /// Both times are on the zone's clock.
+    fn after(&self, time: Time) -> Option<Time> {
+        let Self { minutes, hours, days, months, weekdays } = self;
         let runs_on = |date: &NaiveDate| {
             let day = days.has(date.day());
             let weekday = weekdays.has(date.weekday().num_days_from_sunday());
@@ -120,13 +161,32 @@ mod tests {
             ("@every 90s", Some("2026-01-01T10:09:00Z")),
             ("0 0 30 feb *", None),
         ] {
-            let found = Schedule::parse(schedule).unwrap().after(thursday);
+            let found = Schedule::parse(schedule, TimeZone::UTC).unwrap().after(thursday);
             assert_eq!(found.map(|time| time.to_string()).as_deref(), next, "{schedule}");
         }
         assert!(
-            ["* * * *", "60 * * * *", "*/0 * * * *"]
-                .iter()
-                .all(|bad| Schedule::parse(bad).is_none())
+            ["* * * *", "60 * * * *", "*/0 * * * *"].iter().all(|bad| Schedule::parse(
+                bad,
+                TimeZone::UTC
+            )
+            .is_none())
         );
+    }
+
+    #[test]
+    fn a_schedule_follows_its_zones_clocks() {
+        let time_zone = Some("Europe/Berlin".to_owned());
+        let spec = CronJobSpec { schedule: "30 2 * * *".into(), time_zone, ..Default::default() };
+        let schedule = Schedule::of(&spec).unwrap();
+        for (time, next) in [
+            ("2026-01-01T00:00:00Z", "2026-01-01T01:30:00Z"),
+            ("2026-03-28T01:30:00Z", "2026-03-30T00:30:00Z"),
+            ("2026-10-24T00:30:00Z", "2026-10-25T00:30:00Z"),
+            ("2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"),
+            ("2026-10-25T01:30:00Z", "2026-10-26T01:30:00Z"),
+        ] {
+            let time = serde_json::from_value(time.into()).unwrap();
+            assert_eq!(schedule.after(time).unwrap().to_string(), next);
+        }
     }
 }

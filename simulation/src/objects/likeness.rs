@@ -46,6 +46,7 @@ impl Object {
 fn pod(pod: &Pod) -> Pod {
     Pod {
         meta: Default::default(),
+        warning: None,
         shape: pod.shape.edited(|shape| shape.containers.clear()),
         ..pod.clone()
     }

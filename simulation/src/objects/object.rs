@@ -9,10 +9,11 @@ use super::cron::Schedule;
 use super::machine::{Machine, MachineSet};
 use super::meta::Meta;
 use super::node::Node;
-use super::pod::{Pod, Template};
+use super::pod::{Pod, Template, UNBOUND_CLAIMS};
 use super::settings::{Priorities, Settings};
 use super::workloads::{
-    Budget, CronJob, DaemonSet, Deployment, Job, JobSpec, ObjectReference, ReplicaSet, StatefulSet,
+    Budget, ControllerRevision, CronJob, DaemonSet, Deployment, FailureRule, Job, JobSpec,
+    ObjectReference, ReplicaSet, StatefulSet,
 };
 use crate::keys;
 use crate::kind::Kind;
@@ -35,6 +36,7 @@ pub(crate) enum Body {
     ReplicaSet(ReplicaSet),
     StatefulSet(StatefulSet),
     DaemonSet(DaemonSet),
+    ControllerRevision(ControllerRevision),
     Job(Job),
     CronJob(CronJob),
     Budget(Budget),
@@ -103,6 +105,7 @@ fn parse_body(kind: Kind, json: &[u8]) -> serde_json::Result<Body> {
         Kind::ReplicaSet => Body::ReplicaSet(from_slice(json)?),
         Kind::StatefulSet => Body::StatefulSet(from_slice(json)?),
         Kind::DaemonSet => Body::DaemonSet(from_slice(json)?),
+        Kind::ControllerRevision => Body::ControllerRevision(from_slice(json)?),
         Kind::Job => Body::Job(from_slice(json)?),
         Kind::CronJob => Body::CronJob(from_slice(json)?),
         Kind::PodDisruptionBudget => Body::Budget(from_slice(json)?),
@@ -134,7 +137,14 @@ fn parse_body(kind: Kind, json: &[u8]) -> serde_json::Result<Body> {
             let warning = "volumes are not simulated: Pods that use this one are not held to its zone or Node";
             Body::Inert(meta, zoned.then_some(warning))
         }
-        Kind::ConfigMap | Kind::Event => Body::Inert(meta()?, None),
+        Kind::ReplicationController => {
+            Body::Inert(meta()?, Some("a ReplicationController is not simulated: it makes no Pods"))
+        }
+        Kind::ResourceQuota => Body::Inert(
+            meta()?,
+            Some("a ResourceQuota is not simulated: nothing counts what its namespace uses"),
+        ),
+        Kind::ConfigMap | Kind::PersistentVolumeClaim | Kind::Event => Body::Inert(meta()?, None),
     })
 }
 
@@ -170,6 +180,7 @@ impl Object {
             | Body::ReplicaSet(ReplicaSet { meta, .. })
             | Body::StatefulSet(StatefulSet { meta, .. })
             | Body::DaemonSet(DaemonSet { meta, .. })
+            | Body::ControllerRevision(ControllerRevision { meta, .. })
             | Body::Job(Job { meta, .. })
             | Body::CronJob(CronJob { meta, .. })
             | Body::Budget(Budget { meta, .. })
@@ -192,6 +203,12 @@ impl Object {
             Body::Pod(pod) => pod.warning.iter().map(ToString::to_string).collect(),
             Body::Machine(machine) => machine.hardware.faults.clone(),
             Body::MachineSet(set) => machine_set_warnings(set),
+            Body::StatefulSet(set) if !set.spec.volume_claim_templates.is_empty() => {
+                let mut warnings = template_warnings(&set.spec.template);
+                warnings.push(UNBOUND_CLAIMS.to_owned());
+                warnings.dedup();
+                warnings
+            }
             Body::Deployment(Deployment { spec, .. })
             | Body::ReplicaSet(ReplicaSet { spec, .. })
             | Body::StatefulSet(StatefulSet { spec, .. })
@@ -227,7 +244,16 @@ fn machine_set_warnings(set: &MachineSet) -> Vec<String> {
 }
 
 fn job_warnings(spec: &JobSpec) -> Vec<String> {
+    // Pods never fail by themselves, so only the rules about disruptions could apply.
+    let fails_on_disruption = |rule: &FailureRule| {
+        matches!(&*rule.action, "FailJob" | "FailIndex")
+            && rule.on_pod_conditions.get("DisruptionTarget").is_some()
+    };
     let unread = [
+        (
+            "podFailurePolicy that fails it on a disruption",
+            spec.pod_failure_policy.rules.iter().any(fails_on_disruption),
+        ),
         ("successPolicy", spec.success_policy.is_some()),
         ("backoffLimitPerIndex", spec.backoff_limit_per_index.is_some()),
     ];
@@ -239,12 +265,10 @@ fn job_warnings(spec: &JobSpec) -> Vec<String> {
 
 fn cron_job_warnings(cron: &CronJob) -> Vec<String> {
     let mut warnings = job_warnings(&cron.spec.job_template.spec);
-    if Schedule::parse(&cron.spec.schedule).is_none() {
-        warnings
-            .push(format!("the schedule {:?} can't be read, so it never runs", cron.spec.schedule));
-    }
-    if cron.spec.time_zone.as_deref().is_some_and(|zone| !matches!(zone, "UTC" | "Etc/UTC")) {
-        warnings.push("spec.timeZone is not simulated: the schedule is read in UTC".into());
+    if Schedule::of(&cron.spec).is_none() {
+        let zone = cron.spec.time_zone.as_ref().map(|zone| format!(" in {zone:?}"));
+        let (schedule, zone) = (&cron.spec.schedule, zone.unwrap_or_default());
+        warnings.push(format!("the schedule {schedule:?}{zone} can't be read, so it never runs"));
     }
     warnings
 }

@@ -99,6 +99,8 @@ impl From<StoredPod> for Pod {
     }
 }
 
+pub(super) const UNBOUND_CLAIMS: &str = "volumes are not simulated: Pods run whether or not their claims are bound, and are not held to a volume's zone";
+
 fn warning(meta: &Meta, spec: &PodSpec) -> Option<String> {
     match meta.annotation(keys::RUN_TIME) {
         Some(text) if parse_run_time(text).is_none() => Some(format!(
@@ -108,7 +110,7 @@ fn warning(meta: &Meta, spec: &PodSpec) -> Option<String> {
         _ if !spec.resource_claims.is_empty() => {
             Some("resourceClaims are not simulated: the Pod is scheduled as if it had none".into())
         }
-        _ => None,
+        _ => spec.has_volume_claims().then(|| UNBOUND_CLAIMS.into()),
     }
 }
 
@@ -216,12 +218,15 @@ impl Template {
         Pod { meta, shape, warning: None, ..self.pod.clone() }
     }
 
+    /// As the API server writes it, since kubectl compares a revision's bytes.
     pub fn to_json(&self) -> Value {
-        let metadata = json!({
-            "labels": self.labels(),
-            "annotations": self.annotations,
-            "finalizers": self.pod.meta.finalizers,
-        });
+        let mut metadata = json!({"labels": self.labels()});
+        if !self.annotations.is_empty() {
+            metadata["annotations"] = json!(self.annotations);
+        }
+        if !self.pod.meta.finalizers.is_empty() {
+            metadata["finalizers"] = json!(self.pod.meta.finalizers);
+        }
         json!({"metadata": metadata, "spec": self.spec})
     }
 }

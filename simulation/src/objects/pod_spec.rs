@@ -75,6 +75,8 @@ struct Volume {
     name: Name,
     host_path: Option<IgnoredAny>,
     empty_dir: Option<EmptyDir>,
+    #[serde(alias = "ephemeral")]
+    persistent_volume_claim: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -151,6 +153,10 @@ impl PodSpec {
         }
         peak += &self.overhead;
         Resources { pods: 1, ..peak }
+    }
+
+    pub fn has_volume_claims(&self) -> bool {
+        self.volumes.iter().any(|volume| volume.persistent_volume_claim.is_some())
     }
 
     fn host_ports(&self) -> Vec<HostPort> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::constraints::Selector;
@@ -47,7 +47,9 @@ pub(crate) struct ReplicatedSpec {
     pub pod_management_policy: Name,
     pub service_name: Name,
     pub ordinals: Ordinals,
-    pub volume_claim_templates: Vec<Named>,
+    pub volume_claim_templates: Vec<ClaimTemplate>,
+    #[serde(rename = "persistentVolumeClaimRetentionPolicy")]
+    pub claim_retention: ClaimRetention,
 }
 
 impl ReplicatedSpec {
@@ -80,8 +82,33 @@ pub(crate) struct Ordinals {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub(crate) struct Named {
+pub(crate) struct ClaimTemplate {
     pub metadata: Meta,
+    pub spec: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClaimRetention {
+    pub when_deleted: Name,
+    pub when_scaled: Name,
+}
+
+/// One template that a StatefulSet or DaemonSet has had.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub(crate) struct ControllerRevision {
+    #[serde(rename = "metadata")]
+    pub meta: Meta,
+    pub revision: i64,
+    #[serde(rename = "data", deserialize_with = "template_in_patch")]
+    pub template: Option<Template>,
+}
+
+/// Other controllers keep any data that they like there.
+fn template_in_patch<'de, D: Deserializer<'de>>(data: D) -> Result<Option<Template>, D::Error> {
+    let data = Value::deserialize(data)?;
+    Ok(data.pointer("/spec/template").and_then(|template| Template::deserialize(template).ok()))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]

@@ -77,7 +77,7 @@ fn run_if_due(
     cron: &CronJob,
     status: &mut CronJobStatus,
 ) -> Outcome {
-    let Some(schedule) = Schedule::parse(&cron.spec.schedule).filter(|_| !cron.spec.suspend) else {
+    let Some(schedule) = Schedule::of(&cron.spec).filter(|_| !cron.spec.suspend) else {
         return Ok(());
     };
     let (now, since) = (world.now, status.last_schedule_time.unwrap_or(cron.meta.created()));

@@ -18,6 +18,8 @@ use crate::time::seconds;
 use crate::world::{Event, Outcome, Patch, World};
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
+const DESIRED: &str = "deployment.kubernetes.io/desired-replicas";
+const MOST: &str = "deployment.kubernetes.io/max-replicas";
 const COMPLETE: &str = "NewReplicaSetAvailable";
 
 type Set = (Id<ReplicaSet>, Arc<ReplicaSet>);
@@ -70,7 +72,9 @@ fn roll_out(world: &mut World, id: Id<Deployment>, deployment: &Deployment) -> O
     let counts = |(_, set): &Set| {
         let brood = pods::brood(world, set.meta.owner_key(Kind::ReplicaSet));
         let existing = (brood.active + brood.terminating).into();
+        let number = |key| set.meta.annotation(key)?.parse().ok();
         Counts {
+            scaled_for: number(DESIRED).zip(number(MOST)),
             wanted: set.spec.replicas().into(),
             existing,
             available: set.status.available_replicas.into(),
@@ -79,12 +83,19 @@ fn roll_out(world: &mut World, id: Id<Deployment>, deployment: &Deployment) -> O
     let mut new_counts = new.as_ref().map(counts).unwrap_or_default();
     let mut old_counts: Vec<_> = old.iter().map(counts).collect();
     rollout::plan(&deployment.spec, &mut new_counts, &mut old_counts);
+    // While a pause holds the new set back, the latest stands in for it.
+    if let Some(latest) = old_counts.last_mut().filter(|_| new.is_none() && deployment.spec.paused)
+    {
+        latest.wanted += new_counts.wanted;
+    }
 
     let next_revision = old.last().map_or(0, |(_, set)| revision(set)).saturating_add(1);
     let revision = new.as_ref().map_or(0, |(_, set)| revision(set)).max(next_revision).to_string();
     let revision = labels([(REVISION, &revision)]);
     let mut annotations = deployment.meta.annotations.clone();
-    annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    for key in ["kubectl.kubernetes.io/last-applied-configuration", DESIRED, MOST] {
+        annotations.remove(key);
+    }
     annotations.extend(revision.clone());
     match &new {
         Some(set) => {
@@ -110,6 +121,12 @@ fn roll_out(world: &mut World, id: Id<Deployment>, deployment: &Deployment) -> O
     Ok(())
 }
 
+/// Tells a ReplicaSet what its Deployment's replicas are as it is scaled.
+fn scaled_for(deployment: &Deployment) -> Labels {
+    let (replicas, most) = rollout::bounds(&deployment.spec);
+    labels([(DESIRED, &replicas.to_string()), (MOST, &most.to_string())])
+}
+
 fn create(
     world: &mut World,
     deployment: &Deployment,
@@ -129,6 +146,7 @@ fn create(
     let name = set_name(deployment);
     (meta.name, meta.labels, meta.annotations) =
         (name.as_str().into(), spec.template.labels().clone(), annotations);
+    meta.annotations.extend(scaled_for(deployment));
     let spec = Arc::new(spec);
     let body = || {
         json!({"spec": {
@@ -151,14 +169,21 @@ fn create(
 fn scale(world: &mut World, deployment: &Deployment, (id, set): &Set, replicas: i64) -> Outcome {
     let (before, min_ready_seconds) =
         (i64::from(set.spec.replicas()), deployment.spec.min_ready_seconds);
-    if before == replicas && (replicas == 0 || set.spec.min_ready_seconds == min_ready_seconds) {
+    let annotations = scaled_for(deployment);
+    let knows = annotations.iter().all(|(key, value)| set.meta.annotations.get(key) == Some(value));
+    let has_spec = before == replicas && set.spec.min_ready_seconds == min_ready_seconds;
+    if (before == 0 && replicas == 0) || (has_spec && knows) {
         return Ok(());
     }
-    let body = || json!({"spec": {"replicas": replicas, "minReadySeconds": min_ready_seconds}});
+    let body = || {
+        let spec = json!({"replicas": replicas, "minReadySeconds": min_ready_seconds});
+        json!({"metadata": {"annotations": annotations}, "spec": spec})
+    };
     world.patch(*id, Patch::Object, body, |set| {
         let spec = Arc::make_mut(&mut set.spec);
         (spec.replicas, spec.min_ready_seconds) = (i32::try_from(replicas).ok(), min_ready_seconds);
-        set.meta.generation += 1;
+        set.meta.annotations.extend(annotations.clone());
+        set.meta.generation += i64::from(!has_spec);
     })?;
     announce(world, deployment, &set.meta.name, before, replicas);
     Ok(())

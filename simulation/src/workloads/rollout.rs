@@ -1,5 +1,7 @@
 //! How many replicas each of a Deployment's ReplicaSets should have next.
 
+use std::cmp::Reverse;
+
 use crate::objects::{IntOrPercent, ReplicatedSpec};
 
 /// One ReplicaSet's numbers.
@@ -8,6 +10,8 @@ pub(super) struct Counts {
     pub wanted: i64,
     pub existing: i64,
     pub available: i64,
+    /// What [`bounds`] were when it was last scaled.
+    pub scaled_for: Option<(i64, i64)>,
 }
 
 /// The surge and the unavailability that a Deployment allows.
@@ -23,20 +27,23 @@ pub(super) fn allowance(spec: &ReplicatedSpec) -> (i64, i64) {
     (surge.into(), unavailable.min(replicas).into())
 }
 
+/// A Deployment's replicas, and those with its surge.
+pub(super) fn bounds(spec: &ReplicatedSpec) -> (i64, i64) {
+    let replicas = i64::from(spec.replicas());
+    (replicas, replicas + allowance(spec).0)
+}
+
 /// Sets `wanted` in `new` and in `old`, which is oldest first.
 pub(super) fn plan(spec: &ReplicatedSpec, new: &mut Counts, old: &mut [Counts]) {
     let replicas = i64::from(spec.replicas());
     let old_wanted: i64 = old.iter().map(|set| set.wanted).sum();
-    if spec.paused {
-        // Only the replicas follow the spec, and the newest set that has any takes the difference.
-        let missing = replicas - new.wanted - old_wanted;
-        let excess_is_surge =
-            missing < 0 && -missing <= allowance(spec).0 && new.wanted > 0 && old_wanted > 0;
-        let newest =
-            old.iter_mut().rfind(|set| set.wanted > 0).filter(|_| new.wanted == 0).unwrap_or(new);
-        if !excess_is_surge {
-            newest.wanted = (newest.wanted + missing).max(0);
-        }
+    let is_rescaled = |set: &Counts| {
+        set.wanted > 0 && set.scaled_for.is_some_and(|(desired, _)| desired != replicas)
+    };
+    if old_wanted > 0 && (spec.paused || is_rescaled(new) || old.iter().any(is_rescaled)) {
+        rescale(spec, old.iter_mut().chain([new]).filter(|set| set.wanted > 0).collect());
+    } else if spec.paused {
+        new.wanted = replicas;
     } else if &*spec.strategy.kind == "Recreate" {
         if old.iter().all(|set| set.wanted == 0 && set.existing == 0) {
             new.wanted = replicas;
@@ -49,6 +56,29 @@ pub(super) fn plan(spec: &ReplicatedSpec, new: &mut Counts, old: &mut [Counts]) 
             shrink(replicas - unavailable, *new, old);
         }
         new.wanted = grown;
+    }
+}
+
+/// Follows a change of the replicas without moving the rollout on: each of the sets, oldest first,
+/// keeps its share, and the largest takes what rounding leaves.
+fn rescale(spec: &ReplicatedSpec, mut sets: Vec<&mut Counts>) {
+    let (replicas, most) = bounds(spec);
+    let before: i64 = sets.iter().map(|set| set.wanted).sum();
+    let total = if sets.len() == 1 || replicas == 0 { replicas } else { most };
+    let mut left = total - before;
+    if left > 0 {
+        sets.reverse();
+    }
+    sets.sort_by_key(|set| Reverse(set.wanted));
+    for set in &mut sets {
+        let of = set.scaled_for.map(|(_, most)| most).filter(|most| *most > 0).unwrap_or(before);
+        let change = (set.wanted as f64 * total as f64 / of as f64).round() as i64 - set.wanted;
+        let change = change.clamp(left.min(0), left.max(0));
+        set.wanted += change;
+        left -= change;
+    }
+    if let Some(largest) = sets.first_mut() {
+        largest.wanted = (largest.wanted + left).max(0);
     }
 }
 

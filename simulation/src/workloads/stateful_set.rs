@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::pods;
+use super::{claims, pods, revisions};
 use crate::cluster::Work;
 use crate::keys;
 use crate::kind::Kind;
@@ -18,11 +18,10 @@ pub(crate) fn sync(world: &mut World, id: Id<StatefulSet>) -> Outcome {
     let Some(set) = world.get(id) else { return Ok(()) };
     let key = set.meta.owner_key(Kind::StatefulSet);
     pods::claim(world, &*set, &set.spec.selector)?;
-    let name = &set.meta.name;
-    let update: Name =
-        format!("{}-{}", &name[..name.floor_char_boundary(52)], set.spec.template.hash).into();
+    let update = revisions::name_of(&set.meta, &set.spec);
     let known = Some(&set.status.current_revision).filter(|revision| !revision.is_empty());
     let mut current = known.unwrap_or(&update).clone();
+    revisions::record(world, &*set, &set.spec, &current)?;
     let scaled =
         if set.meta.is_deleted() { Ok(()) } else { scale(world, id, &set, &current, &update) };
 
@@ -90,7 +89,8 @@ fn scale(
     }
     let surplus = members.iter().rev().filter(|(ordinal, _)| !wanted.contains(ordinal));
     let surplus: Vec<_> = surplus.take(turns).map(|(_, member)| member).collect();
-    for (id, _) in surplus.iter().filter(|(_, pod)| !pod.meta.is_deleted()) {
+    for (id, pod) in surplus.iter().filter(|(_, pod)| !pod.meta.is_deleted()) {
+        claims::scale_down(world, set, &pod.meta.name)?;
         world.dismiss_pod(set, *id)?;
     }
     if !surplus.is_empty() || &*set.spec.strategy.kind == "OnDelete" {
@@ -108,23 +108,23 @@ fn scale(
     Ok(())
 }
 
-fn create(world: &mut World, set: &StatefulSet, ordinal: i64, revision: &str) -> Outcome {
+fn create(world: &mut World, set: &StatefulSet, ordinal: i64, revision: &Name) -> Outcome {
     let name = format!("{}-{ordinal}", set.meta.name);
     let identity = labels([
         (keys::REVISION_HASH, revision),
         ("statefulset.kubernetes.io/pod-name", &name),
         ("apps.kubernetes.io/pod-index", &ordinal.to_string()),
     ]);
-    let mut pod = set.spec.template.pod_of(Kind::StatefulSet, &set.meta, identity);
+    let recorded = world.revisions.find(&set.meta.namespace, revision);
+    let template = recorded.and_then(|(_, recorded)| recorded.template.clone());
+    let template = template.as_ref().unwrap_or(&set.spec.template);
+    let mut pod = template.pod_of(Kind::StatefulSet, &set.meta, identity);
     pod.meta.name = name.as_str().into();
-    world.create_pod(set, &set.spec.template, pod, |body| {
+    claims::create(world, set, &name)?;
+    world.create_pod(set, template, pod, |body| {
         let spec = &mut body["spec"];
         spec["hostname"] = json!(name);
         spec["subdomain"] = json!(set.spec.service_name);
-        let claims = || set.spec.volume_claim_templates.iter().map(|claim| &*claim.metadata.name);
-        let written = spec["volumes"].as_array().into_iter().flatten();
-        let kept = written.filter(|volume| claims().all(|claim| volume["name"] != claim)).cloned();
-        let claimed = claims().map(|claim| json!({"name": claim, "persistentVolumeClaim": {"claimName": format!("{claim}-{name}")}}));
-        spec["volumes"] = claimed.chain(kept).collect::<Value>();
+        claims::mount(set, &name, spec);
     })
 }

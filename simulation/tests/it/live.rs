@@ -66,7 +66,7 @@ impl Live {
     pub fn step(&mut self, target: Time) -> bool {
         for key in mem::take(&mut self.store.changed) {
             match self.store.objects.get(&key) {
-                _ if key.0 == Kind::Event => {}
+                _ if matches!(key.0, Kind::Event | Kind::PersistentVolumeClaim) => {}
                 Some(object) => self.simulation.observe(parse(object)),
                 None => self.simulation.forget(key.0, &key.1, &key.2),
             }

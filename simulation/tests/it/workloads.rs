@@ -259,3 +259,123 @@ fn a_budget_counts_against_its_controllers_replicas() {
     let fields = ["expectedPods", "currentHealthy", "desiredHealthy", "disruptionsAllowed"];
     assert_eq!(status(&live, Kind::PodDisruptionBudget, "web", &fields), [4, 3, 2, 1]);
 }
+
+fn sorted_numbers(live: &Live, kind: Kind, pointer: &str) -> Vec<i64> {
+    let mut numbers: Vec<_> =
+        live.all(kind).map(|each| each.pointer(pointer).unwrap().as_i64().unwrap()).collect();
+    numbers.sort();
+    numbers
+}
+
+#[test]
+fn scaling_in_the_middle_of_a_rollout_keeps_each_sets_share() {
+    let strategy = json!({"rollingUpdate": {"maxSurge": 3, "maxUnavailable": 2}});
+    let mut live =
+        Live::with([pool("a", 1), deployment("web", 10, "100m").with("spec.strategy", strategy)]);
+    live.run_to(30);
+    live.apply(deployment("web", 10, "64"));
+    for (replicas, sizes) in [(10, [5, 8]), (15, [7, 11]), (5, [3, 5]), (0, [0, 0])] {
+        live.patch(Kind::Deployment, "web", json!({"spec": {"replicas": replicas}}));
+        live.run_to(30);
+        assert_eq!(sorted_numbers(&live, Kind::ReplicaSet, "/spec/replicas"), sizes);
+    }
+}
+
+#[test]
+fn a_paused_deployment_scales_from_zero_with_its_old_template() {
+    let mut live = Live::with([pool("a", 1), deployment("web", 0, "100m")]);
+    live.run_to(20);
+    let change = new_template("2").with("spec", json!({"paused": true, "replicas": 2}));
+    live.patch(Kind::Deployment, "web", change);
+    live.run_to(21);
+    assert_eq!(sorted_numbers(&live, Kind::ReplicaSet, "/spec/replicas"), [2]);
+}
+
+#[test]
+fn revisions_are_numbered_taken_up_again_and_trimmed() {
+    for kind in [Kind::StatefulSet, Kind::DaemonSet] {
+        let set = workload(kind.name(), "db", 1, "1").with("spec.revisionHistoryLimit", json!(2));
+        let mut live = Live::with([pool("a", 1), set]);
+        live.run_to(20);
+        for (version, numbers) in
+            [("a", &[1, 2][..]), ("b", &[1, 2, 3]), ("a", &[1, 3, 4]), ("c", &[3, 4, 5])]
+        {
+            live.patch(kind, "db", new_template(version));
+            live.run_to(20);
+            assert_eq!(sorted_numbers(&live, Kind::ControllerRevision, "/revision"), numbers);
+        }
+    }
+}
+
+#[test]
+fn a_pod_below_the_partition_comes_back_with_its_old_template() {
+    let set = workload("StatefulSet", "db", 2, "1")
+        .with("spec.updateStrategy.rollingUpdate.partition", json!(1));
+    let mut live = Live::with([pool("a", 1), set.with("spec", new_template("1")["spec"].take())]);
+    live.run_to(20);
+    live.patch(Kind::StatefulSet, "db", new_template("2"));
+    live.run_to(21);
+    live.restart();
+    live.delete(Kind::Pod, "db-0");
+    live.run_to(22);
+    let versions = live.all(Kind::Pod).map(|pod| text(&pod["metadata"]["annotations"]["version"]));
+    assert_eq!(versions.collect::<Vec<_>>(), ["1", "2"]);
+}
+
+#[test]
+fn claims_outlive_their_pods_unless_the_policy_says_otherwise() {
+    for (policy, scaled, deleted) in [("Retain", 3, 3), ("Delete", 1, 0)] {
+        let spec = json!({
+            "volumeClaimTemplates": [{"metadata": {"name": "data"}}],
+            "persistentVolumeClaimRetentionPolicy": {"whenScaled": policy, "whenDeleted": policy},
+        });
+        let mut live =
+            Live::with([pool("a", 1), workload("StatefulSet", "db", 3, "1").with("spec", spec)]);
+        live.run_to(20);
+        live.delete(Kind::Pod, "db-0");
+        live.run_to(20);
+        let claims = live.names(Kind::PersistentVolumeClaim);
+        assert_eq!(claims, ["data-db-0", "data-db-1", "data-db-2"]);
+        assert!(live.messages("SimulationWarning")[0].starts_with("volumes are not simulated"));
+        live.patch(Kind::StatefulSet, "db", json!({"spec": {"replicas": 1}}));
+        live.run_to(21);
+        assert_eq!(live.names(Kind::PersistentVolumeClaim), claims[..scaled]);
+        live.delete(Kind::StatefulSet, "db");
+        assert_eq!(live.names(Kind::PersistentVolumeClaim), claims[..deleted]);
+    }
+}
+
+#[test]
+fn a_daemon_set_that_surges_ends_an_old_pod_only_once_the_new_is_available() {
+    let spec = json!({
+        "minReadySeconds": 10,
+        "updateStrategy": {"rollingUpdate": {"maxSurge": 2, "maxUnavailable": 0}},
+    });
+    let mut live =
+        Live::with([pool("a", 3), workload("DaemonSet", "logs", 0, "100m").with("spec", spec)]);
+    live.run_to(30);
+    live.patch(Kind::DaemonSet, "logs", new_template("2"));
+    for (time, pods, updated) in [(39, 5, 0), (49, 4, 2), (50, 3, 3)] {
+        while live.step(at(time)) {
+            assert!((3..=5).contains(&live.running()));
+        }
+        let fields = ["numberAvailable", "updatedNumberScheduled"];
+        let status = status(&live, Kind::DaemonSet, "logs", &fields);
+        assert_eq!((live.running(), status), (pods, vec![3, updated]), "at {time}");
+    }
+}
+
+#[test]
+fn what_is_stored_but_not_simulated_gets_a_warning() {
+    let claim = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+    let rule = json!({"action": "FailJob", "onPodConditions": [{"type": "DisruptionTarget"}]});
+    for (object, word) in [
+        (object("v1", "ReplicationController", "default", "a", json!({})), "makes no Pods"),
+        (object("v1", "ResourceQuota", "default", "a", json!({})), "nothing counts"),
+        (deployment("a", 1, "1").with("spec.template.spec.volumes", claim), "volume's zone"),
+        (job("a", "1s").with("spec.podFailurePolicy.rules", json!([rule])), "podFailurePolicy"),
+    ] {
+        let warnings = crate::live::parse(&object).warnings();
+        assert!(matches!(&warnings[..], [only] if only.contains(word)), "{warnings:?}");
+    }
+}

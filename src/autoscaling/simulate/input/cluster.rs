@@ -92,7 +92,7 @@ fn key_of(accepted: &Accepted) -> Option<Key> {
     let kind = Kind::of(written.api_version(), written.kind())?;
     let namespace = match (kind, written.namespace()) {
         (Kind::ConfigMap, _) if written.name() != keys::PRIORITY_CONFIG_MAP => return None,
-        (Kind::Event, _) => return None,
+        (Kind::Event | Kind::ControllerRevision | Kind::PersistentVolumeClaim, _) => return None,
         _ if !kind.is_namespaced() => "",
         // A kustomization gives these their namespace, and only one makes sense.
         (Kind::MachineSet | Kind::MachineAutoscaler | Kind::ConfigMap, "") => NAMESPACE,
@@ -255,10 +255,9 @@ pub fn select(checked: Checked, notes: &mut Vec<Note>) -> Result<Cluster, ReadEr
     }
     let mut skipped: Vec<_> = others.iter().map(|(kind, count)| counted(*count, kind)).collect();
     skipped.extend((!checked.skipped.is_empty()).then(|| summarize(&checked.skipped)));
-    skipped.extend(
-        (!checked.doubtful.is_empty())
-            .then(|| counted(checked.doubtful.len(), "object") + " that a Template leaves open"),
-    );
+    skipped.extend((!checked.doubtful.is_empty()).then(|| {
+        counted(checked.doubtful.len(), "object") + " that a Template or kustomize leaves open"
+    }));
     if !skipped.is_empty() {
         notes.push(Note::new(format!("skipped {}", skipped.join(", "))));
     }
