@@ -33,9 +33,10 @@ pub struct Catalog {
 impl Catalog {
     pub fn new(mut built_in: Vec<Arc<Resource>>, exposed: Option<Arc<[String]>>) -> Self {
         built_in.sort_by_cached_key(|resource| {
-            openapi::builtin::resources().position(|each| {
+            let place = openapi::builtin::resources().position(|each| {
                 each.api_version() == resource.api_version && each.plural() == resource.plural
-            })
+            });
+            place.unwrap_or(usize::MAX)
         });
         Self { built_in: built_in.into(), exposed, ..Self::default() }
     }

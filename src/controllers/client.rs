@@ -105,12 +105,20 @@ impl Client {
 
     /// The objects of a resource in one namespace, or in all.
     pub fn keys(&self, resource: &Resource, namespace: &str) -> Vec<ObjectKey> {
-        let (snapshot, prefix) = (self.registry.store().snapshot(), resource.prefix_in(namespace));
-        snapshot.scan(&prefix, None).map(|entry| ObjectKey(entry.key.clone())).collect()
+        self.keys_under(&resource.prefix_in(namespace))
+    }
+
+    pub(super) fn keys_under(&self, prefix: &str) -> Vec<ObjectKey> {
+        let snapshot = self.registry.store().snapshot();
+        snapshot.scan(prefix, None).map(|entry| ObjectKey(entry.key.clone())).collect()
     }
 
     pub fn has_objects(&self, resource: &Resource) -> bool {
-        self.registry.store().snapshot().scan(&resource.storage.prefix, None).next().is_some()
+        self.has_objects_under(&resource.storage.prefix)
+    }
+
+    pub(super) fn has_objects_under(&self, prefix: &str) -> bool {
+        self.registry.store().snapshot().scan(prefix, None).next().is_some()
     }
 
     pub async fn create(&self, target: &Target, object: Value) -> Result<Value, ApiError> {

@@ -15,6 +15,7 @@ mod recorder;
 mod role_aggregation;
 mod runner;
 mod service_accounts;
+mod storage_protection;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +36,7 @@ pub use self::recorder::{Note, Recorder, Reference};
 pub use self::role_aggregation::RoleAggregation;
 pub use self::runner::Controllers;
 pub use self::service_accounts::ServiceAccounts;
+pub use self::storage_protection::StorageProtection;
 pub use crate::registry::Commit;
 
 /// The field manager of the controllers that are Kubernetes' own.

@@ -20,6 +20,7 @@ pub mod initial;
 pub mod networking;
 mod node;
 mod policy;
+pub mod project;
 mod rbac;
 mod resource;
 mod reviews;

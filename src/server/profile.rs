@@ -22,7 +22,7 @@ use crate::autoscaling::{self, bundled};
 use crate::cluster;
 use crate::controllers::{
     Controllers, Definitions, EventExpiry, GarbageCollector, NamespaceDeletion, RoleAggregation,
-    ServiceAccounts,
+    ServiceAccounts, StorageProtection,
 };
 use crate::kinds::core::{component_status, service};
 use crate::kinds::custom::CustomResources;
@@ -59,7 +59,9 @@ impl Profile {
         match self {
             Self::Autoscaling => kinds::essential(),
             Self::Kubernetes | Self::Cluster => {
-                kinds::definition::with_cost_limits(kinds::all(&config.service_ranges))
+                let mut all = kinds::all(&config.service_ranges);
+                all.extend((self == Self::Cluster).then(kinds::project::kind));
+                kinds::definition::with_cost_limits(all)
             }
         }
     }
@@ -189,6 +191,7 @@ impl Profile {
         }
         if self == Self::Cluster {
             controllers.add(|| ServiceAccounts);
+            controllers.add(|| StorageProtection);
             if config.access.mode == Mode::Rbac {
                 controllers.add(|| RoleAggregation);
             }

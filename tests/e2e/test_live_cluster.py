@@ -28,6 +28,9 @@ def test_oc_makes_a_project_and_works_in_it(live):
     assert kinds == ["pod", "deployment.apps", "replicaset.apps"]
     assert "is running on the Node workers-" in why("why", oc("get pods -o name"))
     assert oc("project default").startswith('Now using project "default"')
+    assert "project.project.openshift.io/shop" in oc("get projects -o name")
+    oc("delete project shop")
+    assert "shop" not in oc("projects -q")
 
 
 def test_kubectl_rolls_out_and_drains(live):
@@ -42,3 +45,20 @@ def test_kubectl_rolls_out_and_drains(live):
     (pod,) = kubectl.json("get pods")["items"]
     assert pod["status"]["phase"] == "Running"
     assert pod["spec"]["nodeName"] != machine[0]
+
+
+@pytest.mark.parametrize("kind", ["StatefulSet", "DaemonSet"])
+def test_kubectl_undoes_a_rollout(live, kind):
+    labels = {"app": "db"}
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "db", "image": "v1"}]}}
+    spec = {"selector": {"matchLabels": labels}, "template": pod}
+    path = f"/apis/apps/v1/namespaces/default/{kind.lower()}s"
+    live.api.post(path, {"metadata": {"name": "db"}, "spec": spec}).expect(201)
+    kubectl, db = Tool("kubectl", live.kubeconfig), f"{kind}/db"
+    kubectl("set image", db, "db=v2")
+    assert "skipped rollback" in kubectl("rollout undo --to-revision 2", db)
+    assert kubectl("rollout undo", db).endswith("rolled back")
+    kubectl("rollout status --timeout 10s", db)
+    assert kubectl("get pods -l app=db -o jsonpath={.items[*].spec.containers[0].image}") == "v1"
+    rows = kubectl("rollout history", db).splitlines()[2:]
+    assert [row.split()[0] for row in rows] == ["2", "3"]

@@ -20,7 +20,11 @@ pub const CONTENT_FINALIZER: &str = "kubernetes";
 pub const INITIAL: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 pub fn kind() -> Kind {
-    Resource::built_in("v1", "namespaces", Namespaces).into()
+    resource().into()
+}
+
+pub fn resource() -> Resource {
+    Resource::built_in("v1", "namespaces", Namespaces)
 }
 
 /// Creates a namespace unless it exists, or is the host cluster's to create.

@@ -5,6 +5,7 @@ mod driver;
 mod repeatable;
 mod restarts;
 mod scenarios;
+mod storage;
 mod tenants;
 mod why;
 

@@ -6,12 +6,13 @@ use serde_json::json;
 use super::{MACHINES, PODS, manual, names, pod, start};
 use crate::support::objects::merged;
 
+const PROJECTS: &str = "/apis/project.openshift.io/v1/projects";
 const REQUESTS: &str = "/apis/project.openshift.io/v1/projectrequests";
 
 #[tokio::test]
 async fn the_default_profile_has_none_of_it() {
     let (_server, client) = start(Fixture::builder());
-    for path in [REQUESTS, MACHINES, "/why"] {
+    for path in [PROJECTS, REQUESTS, MACHINES, "/why"] {
         assert_eq!(client.get(path).await.status, 404, "{path}");
     }
 }
@@ -57,4 +58,16 @@ async fn a_pod_gets_its_accounts_token_and_pull_secrets() {
         (spec.get("volumes"), &spec["imagePullSecrets"]),
         (None, &robot["imagePullSecrets"])
     );
+}
+
+#[tokio::test]
+async fn namespaces_are_listed_and_deleted_as_projects() {
+    let (_server, client) = start(manual());
+    client.post(REQUESTS, &json!({"metadata": {"name": "shop"}})).await.expect(201);
+    assert_eq!(names(&client, PROJECTS).await, names(&client, "/api/v1/namespaces").await);
+    let shop = format!("{PROJECTS}/shop");
+    assert_eq!(client.get(&shop).await.expect(200)["kind"], "Project");
+    client.delete(&format!("{PROJECTS}/default")).await.expect(403);
+    client.delete(&shop).await.expect(200);
+    client.get("/api/v1/namespaces/shop").await.expect(404);
 }
