@@ -170,7 +170,7 @@ impl Checked {
             Fate::Foreign => return self.skipped.push(Skipped::of(&document, Reason::Data)),
         }
 
-        let earlier = self.faults.len();
+        let (earlier, was_flawless) = (self.faults.len(), found.is_empty());
         found.retain(|(field, fault)| !document.caveats.may_mend(field, fault));
         // A strict write would stop at these. The lenient one went on, and found the other faults too.
         found.extend(unknown.into_iter().map(|field| (field, "unknown field".into())));
@@ -183,7 +183,8 @@ impl Checked {
         }));
         let warnings = warnings.take().into_iter().filter(|it| !it.starts_with("unknown field "));
         self.warnings.extend(warnings.map(|warning| Finding::new(&document, "", warning)));
-        match json.filter(|_| self.faults.len() == earlier && !document.caveats.has_unknowns()) {
+        let is_whole = was_flawless && !document.caveats.has_unknowns();
+        match json.filter(|_| is_whole && self.faults.len() == earlier) {
             Some(json) => self.accepted.push(Accepted { document, json }),
             None => self.doubtful.push(document),
         }

@@ -17,6 +17,14 @@ pub struct Caveats {
     pub(super) patches: Vec<Arc<String>>,
     /// The fields that a Template fills from a parameter with no default, a dot after each step.
     pub(super) unknown: Vec<String>,
+    /// The fields that use one of kustomize's `vars`, written in the same way.
+    pub(super) variables: Vec<String>,
+}
+
+/// Whether `field` is one of `open`, a part of one, or what holds one.
+fn touches(open: &[String], field: &str) -> bool {
+    let field = dotted(field) + ".";
+    open.iter().any(|open| open.starts_with(&field) || field.starts_with(open))
 }
 
 impl Caveats {
@@ -32,8 +40,7 @@ impl Caveats {
 
     /// Whether a Template leaves open this field, a part of it or what holds it.
     pub fn is_unknown(&self, field: &str) -> bool {
-        let field = dotted(field) + ".";
-        self.unknown.iter().any(|open| open.starts_with(&field) || field.starts_with(open))
+        touches(&self.unknown, field)
     }
 
     /// Whether a fault may be gone by then: the field is open, or it is missing and may be filled in.
@@ -43,7 +50,9 @@ impl Caveats {
         let path = dotted(field);
         let name = path.rsplit('.').next().unwrap_or_default();
         let is_filled_in = (self.labelled && LABELLED.contains(&field))
+            // A subject's namespace follows its ServiceAccount's.
+            || (self.relocated && path.starts_with("subjects.") && name == "namespace")
             || self.patches.iter().any(|patch| patch.contains(name));
-        (is_missing && is_filled_in) || self.is_unknown(field)
+        (is_missing && is_filled_in) || self.is_unknown(field) || touches(&self.variables, field)
     }
 }

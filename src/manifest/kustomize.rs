@@ -9,16 +9,19 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Caveats, Reason, parse, read_text};
+use super::{Caveats, Reason, dotted, parse, read_text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Kustomization {
+    kind: String,
     namespace: Option<String>,
     common_labels: Option<IgnoredAny>,
     labels: Option<IgnoredAny>,
     resources: List<String>,
     bases: List<String>,
+    components: List<String>,
+    vars: List<Variable>,
     patches: List<Patch>,
     patches_strategic_merge: List<Patch>,
     patches_json6902: List<Patch>,
@@ -64,6 +67,11 @@ struct Selection {
 }
 
 #[derive(Deserialize)]
+struct Variable {
+    name: String,
+}
+
+#[derive(Deserialize)]
 struct Generator {
     name: Option<String>,
     files: List<String>,
@@ -88,6 +96,8 @@ pub(super) struct Kustomized {
     labelled: HashSet<PathBuf>,
     /// What is patched, and the text of its patches.
     targets: HashMap<Target, Arc<String>>,
+    /// The names of their `vars`.
+    variables: HashSet<String>,
     /// The names of the ConfigMaps and Secrets that they make.
     pub generated: Vec<String>,
 }
@@ -112,9 +122,13 @@ impl Kustomized {
                 None => path.canonicalize().ok(),
             }
         };
-        self.relocated.extend(file.namespace.map(|_| folder.into()));
+        // A component is only ever used by another kustomization, which may set the namespace.
+        let relocates = file.namespace.is_some() || file.kind == "Component";
+        self.relocated.extend(relocates.then(|| folder.into()));
+        self.variables.extend(file.vars.into_iter().flatten().map(|each| each.name));
         self.labelled.extend(file.common_labels.or(file.labels).map(|_| folder.into()));
-        let resources = [file.resources, file.bases].into_iter().flatten().flatten();
+        let resources =
+            [file.resources, file.bases, file.components].into_iter().flatten().flatten();
         let resources: Vec<_> = resources.filter_map(|name| locate(&name)).collect();
         self.resources.extend(resources.iter().cloned());
         self.includes.insert(folder.into(), resources);
@@ -181,6 +195,7 @@ impl Kustomized {
             this.relocated.extend(other.relocated);
             this.labelled.extend(other.labelled);
             this.generated.extend(other.generated);
+            this.variables.extend(other.variables);
             other.targets.into_iter().for_each(|(target, patches)| this.aim(target, &patches));
         }
         for reached in [&mut this.relocated, &mut this.labelled] {
@@ -205,11 +220,36 @@ impl Kustomized {
         let patches = targets.into_iter().filter_map(|(kind, name)| {
             self.targets.get(&Target { kind: kind.into(), name: name.into() }).cloned()
         });
+        let mut variables = Vec::new();
+        if !self.variables.is_empty() {
+            self.find_variables(object, "", &mut variables);
+        }
         Caveats {
+            variables,
             relocated: self.relocated.contains(file),
             labelled: self.labelled.contains(file),
             patches: patches.collect(),
             unknown: Vec::new(),
+        }
+    }
+
+    /// Adds the paths of the texts that have a `$(NAME)` which some kustomization declares.
+    fn find_variables(&self, value: &Value, path: &str, found: &mut Vec<String>) {
+        let mut enter = |step: &str, each| {
+            self.find_variables(each, &format!("{path}{}.", dotted(step)), found);
+        };
+        match value {
+            Value::Object(fields) => fields.iter().for_each(|(key, each)| enter(key, each)),
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(index, each)| enter(&index.to_string(), each))
+            }
+            Value::String(text) => {
+                let mut names = text.split("$(").skip(1).filter_map(|rest| rest.split_once(')'));
+                if names.any(|(name, _)| self.variables.contains(name)) {
+                    found.push(path.to_owned());
+                }
+            }
+            _ => {}
         }
     }
 }

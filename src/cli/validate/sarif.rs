@@ -23,7 +23,8 @@ pub fn log(report: &Report<'_>) -> Value {
         json!({
             "ruleId": rule,
             "level": level,
-            "message": {"text": finding.text()},
+            // Single braces would mark a placeholder.
+            "message": {"text": finding.text().replace('{', "{{").replace('}', "}}")},
             "locations": [{"physicalLocation": place}],
         })
     };
@@ -34,7 +35,15 @@ pub fn log(report: &Report<'_>) -> Value {
     let fault_rule =
         (FAULT_RULE.into(), "A document that can't be read or would be refused".into());
     let rules = [fault_rule].into_iter().chain(Rule::all());
-    let rules = rules.map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
+    let rules = rules.map(|(id, text): (String, String)| {
+        let help = match id == FAULT_RULE {
+            true => "Mend the document, or leave its file out with --exclude.".to_owned(),
+            false => format!("The message says what would happen. --ignore {id} turns this off."),
+        };
+        // GitHub asks for all three.
+        let text = json!({"text": text});
+        json!({"id": id, "shortDescription": text, "fullDescription": text, "help": {"text": help}})
+    });
     let driver = json!({
         "name": env!("CARGO_PKG_NAME"),
         "version": env!("CARGO_PKG_VERSION"),

@@ -64,6 +64,13 @@ async fn sarif_has_a_described_rule_and_a_uri_for_every_finding() {
 }
 
 #[tokio::test]
+async fn sarif_doubles_the_braces_of_a_message() {
+    let exit = validate(&["-o", "sarif"], &[merged(autoscaler("a"), json!({"{0}": 1}))]).await;
+    let log: Value = serde_json::from_str(&exit.stdout).unwrap();
+    assert_eq!(log["runs"][0]["results"][0]["message"]["text"], "{{0}}: unknown field");
+}
+
+#[tokio::test]
 async fn the_manual_has_every_rule() {
     let log: Value =
         serde_json::from_str(&succeeded(validate(&["-o", "sarif"], &[]).await)).unwrap();

@@ -149,3 +149,37 @@ async fn many_files_are_all_checked_and_reported_in_order() {
     assert_eq!(files, [99, 199, 299].map(|number| path(number).display().to_string()));
     assert_eq!(exit.stderr, "300 documents checked, 0 skipped: 3 faults, 0 warnings\n");
 }
+
+#[tokio::test]
+async fn what_kustomize_fills_in_is_no_fault() {
+    let resources = json!({"requests": {"cpu": "$(CPU)", "memory": "$(UNDECLARED)"}});
+    let env_from = json!([{"secretRef": {"name": "$(SECRET)"}}]);
+    let container = json!({"name": "a", "image": "a", "resources": resources, "envFrom": env_from});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": [container]}});
+    let binding = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": "a"},
+        "roleRef": {"kind": "ClusterRole", "name": "view"},
+        "subjects": [{"kind": "ServiceAccount", "name": "a"}],
+    });
+    let vars = json!([{"name": "CPU"}, {"name": "SECRET"}]);
+    let kustomization = json!({"namespace": "a", "resources": ["a.yaml", "b.yaml"], "vars": vars});
+    let folder = tempfile::tempdir().unwrap();
+    for (name, value) in
+        [("a", &pod), ("b", &binding), ("c", &binding), ("kustomization", &kustomization)]
+    {
+        std::fs::write(folder.path().join(format!("{name}.yaml")), value.to_string()).unwrap();
+    }
+    let root = folder.path().to_str().unwrap();
+    let exit = run(&["validate", root, "--profile", "cluster"], b"").await;
+    let faults =
+        exit.stdout.lines().map(|line| line[root.len()..].rsplitn(2, ": ").last().unwrap());
+    assert_eq!(
+        faults.collect::<Vec<_>>(),
+        [
+            "/a.yaml:1: spec.containers[0].resources.requests.memory",
+            "/c.yaml:1: subjects[0].namespace"
+        ]
+    );
+}
