@@ -71,6 +71,26 @@ fn check_times(
     Ok(())
 }
 
+/// Spreadsheets keep a date as the days since 1900, and the time of day as their fraction.
+fn note_serial_dates(
+    file: &str,
+    column: &str,
+    times: impl Iterator<Item = (Option<usize>, Moment)> + Clone,
+) -> Option<Note> {
+    let days = |time| match time {
+        Moment::After(offset) if (40_000..50_000).contains(&offset.as_secs()) => Some(offset),
+        _ => None,
+    };
+    let is_all = times.clone().all(|(_, time)| days(time).is_some());
+    let mut found = times.filter(|_| is_all).filter_map(|(line, time)| line.zip(days(time)));
+    let (line, offset) = found.find(|(_, offset)| offset.subsec_millis() > 0)?;
+    let text = format!(
+        "{column}: {} is read as seconds; if it is a spreadsheet's date, format the column as 2025-01-31 09:00:00",
+        offset.as_secs_f64()
+    );
+    Some(Note::warning(text).at(file, line))
+}
+
 /// Refuses a trace that has too many Pods at once even if none of them waits.
 fn check_crowding<'a>(
     file: &str,
@@ -120,6 +140,8 @@ impl Load {
         let start = first.unwrap_or(Time::from_unix_millis(DEFAULT_START_MILLIS));
         check_times(&trace, "start", start, task_times())?;
         check_times(&replicas, "time", start, sample_times())?;
+        notes.extend(note_serial_dates(&trace, "start", task_times()));
+        notes.extend(note_serial_dates(&replicas, "time", sample_times()));
         let resolve = |moment| match moment {
             Moment::After(offset) => start + offset,
             Moment::At(time) => time,

@@ -62,6 +62,17 @@ async fn a_memory_of_a_few_bytes_gets_a_warning() {
 }
 
 #[tokio::test]
+async fn times_that_are_all_a_spreadsheets_dates_get_a_warning() {
+    for (starts, warns) in [(["45730", "45731.375"], true), (["0", "45731.375"], false)] {
+        let rows = starts.map(|start| format!("{start},60,1,1Gi\n")).concat();
+        let trace = format!("start,duration,cpu,memory\n{rows}");
+        let exit = simulate(&cluster(2), &[("trace", &trace)], &[]).await;
+        let warning = "trace.csv:3: start: 45731.375 is read as seconds";
+        assert!(exit.status.success() && exit.stderr.contains(warning) == warns, "{exit:?}");
+    }
+}
+
+#[tokio::test]
 async fn prometheus_gives_what_a_csv_does() {
     let objects = [cluster(5), vec![deployment("web", 9, pod_spec("3"))]].concat();
     let series = |name: &str| {
