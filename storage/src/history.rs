@@ -10,7 +10,8 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
-use crate::{Error, Event, Item, Limits, Revision};
+use crate::feed::{Feed, Log};
+use crate::{Error, Event, Item, Limits, Revision, Topic};
 
 pub(crate) struct History<T> {
     all: Log<T>,
@@ -23,6 +24,12 @@ pub(crate) struct History<T> {
     feeds: BTreeMap<Box<[u8]>, Feed<T>>,
 }
 
+/// What a watcher follows.
+pub(crate) struct Interest<T> {
+    pub(crate) prefix: Box<str>,
+    pub(crate) topic: Option<Topic<T>>,
+}
+
 /// What recent deletions took out of the store, less what has been put in since. History may
 /// borrow it, since that takes no more memory than was in use before.
 #[derive(Clone, Copy)]
@@ -32,44 +39,11 @@ struct Freed {
     last_deletion: Instant,
 }
 
-/// Events in the order of their revisions.
-struct Log<T> {
-    /// No event after this revision is missing.
-    floor: Revision,
-    events: VecDeque<Arc<Event<T>>>,
-}
-
-/// The part of history that matches one prefix. Its floor rises only when one of its own events
-/// is dropped, so writes elsewhere never expire its watchers.
-struct Feed<T> {
-    log: Log<T>,
-    watchers: usize,
-    changed: Arc<Notify>,
-}
-
-impl<T> Feed<T> {
-    /// False for the signal of a watcher whose history was replaced by this one.
-    fn has(&self, signal: &Arc<Notify>) -> bool {
-        Arc::ptr_eq(&self.changed, signal)
-    }
-}
-
-impl<T> Log<T> {
-    fn after(&self, revision: Revision) -> Option<vec_deque::Iter<'_, Arc<Event<T>>>> {
-        let start = self.events.partition_point(|event| event.revision <= revision);
-        (revision >= self.floor).then(|| self.events.range(start..))
-    }
-
-    fn pop(&mut self) -> Option<Arc<Event<T>>> {
-        self.events.pop_front().inspect(|event| self.floor = event.revision)
-    }
-}
-
 impl<T> History<T> {
     /// The store was at `floor` when its backend was at `read_at`.
     pub(crate) fn starting_at(floor: Revision, read_at: Revision) -> Self {
         Self {
-            all: Log { floor, events: VecDeque::new() },
+            all: Log::starting_at(floor),
             times: VecDeque::new(),
             bytes: 0,
             freed: None,
@@ -94,51 +68,50 @@ impl<T> History<T> {
         Some(self.all.events[at].clone())
     }
 
-    /// The first event after `revision` in the feed that `subscribe` returned `signal` for.
+    /// The first event after `revision` for the watcher that `subscribe` returned `signal` to.
     pub(crate) fn next_in(
         &self,
-        prefix: &str,
+        interest: &Interest<T>,
         signal: &Arc<Notify>,
         revision: Revision,
     ) -> Result<Option<Arc<Event<T>>>, Error> {
-        let feed = self.feeds.get(prefix.as_bytes()).filter(|feed| feed.has(signal));
-        let events = feed.and_then(|feed| feed.log.after(revision));
+        let feed = self.feeds.get(interest.prefix.as_bytes());
+        let log = feed.and_then(|feed| feed.log_for(interest.topic.as_ref(), signal, revision));
+        let events = log.and_then(|log| log.after(revision));
         Ok(events.ok_or(Error::Expired { oldest: self.all.floor })?.next().cloned())
     }
 
-    /// Keeps a feed for `prefix` until the matching `unsubscribe`, and returns its signal.
-    pub(crate) fn subscribe(&mut self, prefix: &str) -> Arc<Notify> {
+    /// Keeps a feed until the matching `unsubscribe`, and returns its signal. The store is at `now`.
+    pub(crate) fn subscribe(&mut self, interest: &Interest<T>, now: Revision) -> Arc<Notify> {
+        let prefix = &*interest.prefix;
         let feed = self.feeds.entry(prefix.as_bytes().into()).or_insert_with(|| {
             let matching = self.all.events.iter().filter(|event| event.key.starts_with(prefix));
-            let log = Log { floor: self.all.floor, events: matching.cloned().collect() };
-            Feed { log, watchers: 0, changed: Arc::default() }
+            Feed::new(Log { floor: self.all.floor, events: matching.cloned().collect() })
         });
-        feed.watchers += 1;
-        feed.changed.clone()
+        feed.subscribe(interest.topic.as_ref(), now)
     }
 
-    pub(crate) fn unsubscribe(&mut self, prefix: &str, signal: &Arc<Notify>) {
-        let feed = self.feeds.get_mut(prefix.as_bytes()).filter(|feed| feed.has(signal));
-        let Some(feed) = feed else { return };
-        feed.watchers -= 1;
+    pub(crate) fn unsubscribe(&mut self, interest: &Interest<T>, signal: &Arc<Notify>) {
+        let Some(feed) = self.feeds.get_mut(interest.prefix.as_bytes()) else { return };
+        feed.unsubscribe(interest.topic.as_ref(), signal);
         if feed.watchers == 0 {
-            self.feeds.remove(prefix.as_bytes());
+            self.feeds.remove(interest.prefix.as_bytes());
         }
     }
 
-    /// The signals of all feeds.
+    /// The signals of all watchers.
     pub(crate) fn signals(&self) -> Vec<Arc<Notify>> {
-        self.feeds.values().map(|feed| feed.changed.clone()).collect()
+        self.feeds.values().flat_map(Feed::signals).cloned().collect()
     }
 
     /// Drops every event up to `revision`, the current one. Only watchers that had yet to read
     /// one of them expire.
     pub(crate) fn forget(&mut self, revision: Revision) {
-        self.all = Log { floor: revision, events: VecDeque::new() };
+        self.all = Log::starting_at(revision);
         self.times.clear();
         self.bytes = 0;
         for feed in self.feeds.values_mut() {
-            while feed.log.pop().is_some() {}
+            while feed.pop() {}
         }
     }
 
@@ -169,10 +142,7 @@ impl<T: Item> History<T> {
         let now = Instant::now();
         self.times.push_back(now);
         self.track_freed(event, now);
-        self.feeds_of(&event.key, |feed| {
-            feed.log.events.push_back(event.clone());
-            signals.push(feed.changed.clone());
-        });
+        self.feeds_of(&event.key, |feed| feed.push(event, signals));
     }
 
     fn track_freed(&mut self, event: &Event<T>, now: Instant) {
@@ -198,7 +168,7 @@ impl<T: Item> History<T> {
         {
             self.times.pop_front();
             self.bytes -= event.superseded_bytes();
-            self.feeds_of(&event.key, |feed| drop(feed.log.pop()));
+            self.feeds_of(&event.key, |feed| _ = feed.pop());
         }
     }
 

@@ -35,6 +35,7 @@
 mod backend;
 mod entry;
 mod error;
+mod feed;
 mod held;
 mod history;
 mod index;
@@ -50,6 +51,7 @@ mod watch;
 pub use backend::import_into_etcd;
 pub use entry::{Entry, Event, Item, Revision, Write};
 pub use error::{Error, OpenError};
+pub use feed::Topic;
 pub use held::Held;
 pub use leadership::Leadership;
 pub use options::{EtcdOptions, Limits, Location};

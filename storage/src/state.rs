@@ -6,7 +6,7 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use tokio::sync::Notify;
 
 use crate::held::Holds;
-use crate::history::History;
+use crate::history::{History, Interest};
 use crate::pins::Pins;
 use crate::{Entry, Error, Event, Item, Limits, Revision, Snapshot};
 
@@ -91,17 +91,22 @@ impl<T> State<T> {
         drop(Wakeups(signals));
     }
 
-    pub(crate) fn subscribe(&self, prefix: &str, after: Revision) -> Result<Arc<Notify>, Error> {
+    pub(crate) fn subscribe(
+        &self,
+        interest: &Interest<T>,
+        after: Revision,
+    ) -> Result<Arc<Notify>, Error> {
         let mut committed = self.committed.write();
         if committed.health == Err(Error::Closed) {
             return Err(Error::Closed);
         }
         let _ = committed.history.after(after)?;
-        Ok(committed.history.subscribe(prefix))
+        let now = committed.current.revision;
+        Ok(committed.history.subscribe(interest, now))
     }
 
-    pub(crate) fn unsubscribe(&self, prefix: &str, signal: &Arc<Notify>) {
-        self.committed.write().history.unsubscribe(prefix, signal);
+    pub(crate) fn unsubscribe(&self, interest: &Interest<T>, signal: &Arc<Notify>) {
+        self.committed.write().history.unsubscribe(interest, signal);
     }
 
     /// Jumps to `current` without the events that led there, which expires every watcher.

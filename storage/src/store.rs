@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::backend::{self, Backend};
+use crate::history::Interest;
 use crate::state::State;
 use crate::{
     Entry, Error, Event, Held, Item, Leadership, Limits, Location, OpenError, Revision, Snapshot,
-    Watcher, Write,
+    Topic, Watcher, Write,
 };
 
 /// An open store. Clones are cheap and share it; dropping the last one closes it.
@@ -97,7 +98,18 @@ impl<T: Item> Store<T> {
     ///
     /// Fails with [`Error::Expired`] if `after` has left history. A future revision just waits.
     pub fn watch(&self, prefix: &str, after: Revision) -> Result<Watcher<T>, Error> {
-        Watcher::new(self.state.clone(), prefix, after)
+        self.watch_topic(prefix, None, after)
+    }
+
+    /// [`watch`](Self::watch), but a later write neither wakes nor expires the watcher unless the
+    /// entry was in `topic` before it or is after it. Earlier writes are not filtered.
+    pub fn watch_topic(
+        &self,
+        prefix: &str,
+        topic: Option<Topic<T>>,
+        after: Revision,
+    ) -> Result<Watcher<T>, Error> {
+        Watcher::new(self.state.clone(), Interest { prefix: prefix.into(), topic }, after)
     }
 
     /// Forgets history and pins, so that every revision below the current one has expired.

@@ -5,21 +5,26 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 
+use crate::history::Interest;
 use crate::state::State;
 use crate::{Error, Event, Revision};
 
 /// The writes to one prefix, each once and in order.
 pub struct Watcher<T> {
     state: Arc<State<T>>,
-    prefix: Box<str>,
+    interest: Interest<T>,
     progress: Revision,
     changed: Arc<Notify>,
 }
 
 impl<T> Watcher<T> {
-    pub(crate) fn new(state: Arc<State<T>>, prefix: &str, after: Revision) -> Result<Self, Error> {
-        let changed = state.subscribe(prefix, after)?;
-        Ok(Self { state, prefix: prefix.into(), progress: after, changed })
+    pub(crate) fn new(
+        state: Arc<State<T>>,
+        interest: Interest<T>,
+        after: Revision,
+    ) -> Result<Self, Error> {
+        let changed = state.subscribe(&interest, after)?;
+        Ok(Self { state, interest, progress: after, changed })
     }
 
     /// Waits for the next event. Dropping the future loses none.
@@ -40,7 +45,7 @@ impl<T> Watcher<T> {
     /// The next event if there is one already. Fails as [`next`](Self::next) does.
     pub fn try_next(&mut self) -> Result<Option<Arc<Event<T>>>, Error> {
         let committed = self.state.read();
-        let next = committed.history.next_in(&self.prefix, &self.changed, self.progress)?;
+        let next = committed.history.next_in(&self.interest, &self.changed, self.progress)?;
         self.progress = match &next {
             Some(event) => event.revision,
             None if committed.health == Err(Error::Closed) => return Err(Error::Closed),
@@ -60,14 +65,14 @@ impl<T> Watcher<T> {
 
 impl<T> Drop for Watcher<T> {
     fn drop(&mut self) {
-        self.state.unsubscribe(&self.prefix, &self.changed);
+        self.state.unsubscribe(&self.interest, &self.changed);
     }
 }
 
 impl<T> fmt::Debug for Watcher<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Watcher")
-            .field("prefix", &self.prefix)
+            .field("prefix", &self.interest.prefix)
             .field("progress", &self.progress)
             .finish_non_exhaustive()
     }

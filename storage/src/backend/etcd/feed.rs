@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::member::{self, Member, TIMEOUT, call};
 use super::position::Position;
+use super::rounds::Rounds;
 use super::{PATIENCE, Replica, Session};
 use crate::{Error, Event, Item, OpenError};
 
@@ -93,7 +94,7 @@ impl<T: Item> Feed<T> {
         let mut member = self.members[0].clone();
         let position = self.replica.find_position(&mut member, self.position).await?;
         self.position = Some(position);
-        let session = Session { member, offset: position.offset };
+        let session = Session { member, offset: position.offset, barriers: Rounds::new().into() };
         *self.replica.session.lock() = Some(session.clone());
         Ok(session)
     }

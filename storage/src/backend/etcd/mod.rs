@@ -6,6 +6,7 @@ mod import;
 mod layout;
 mod member;
 mod position;
+mod rounds;
 mod upkeep;
 
 use std::future::ready;
@@ -21,6 +22,7 @@ use self::feed::Feed;
 pub use self::import::import_into_etcd;
 use self::layout::{Layout, Offset};
 use self::member::{Member, TIMEOUT, call};
+use self::rounds::Rounds;
 use super::{Backend, BoxFuture, FORMAT, Opened, Outcome};
 use crate::entry::FIRST_REVISION;
 use crate::state::State;
@@ -56,6 +58,8 @@ struct Replica<T> {
 struct Session {
     member: Member,
     offset: Offset,
+    /// The barriers' reads of `last_write`.
+    barriers: Arc<Rounds<Result<Option<Revision>, Error>>>,
 }
 
 pub(super) async fn open<T: Item>(
@@ -133,7 +137,8 @@ impl<T: Item> Replica<T> {
 
     async fn catch_up(&self) -> Result<(), Error> {
         self.patiently(|| async {
-            let last_write = self.last_write(&mut self.session()?).await?;
+            let mut session = self.session()?;
+            let last_write = session.barriers.clone().share(self.last_write(&mut session)).await?;
             let restored = || Error::Unavailable("etcd was restored, and is being loaded".into());
             self.follow_to(last_write.ok_or_else(restored)?).await
         })
@@ -146,7 +151,7 @@ impl<T: Item> Replica<T> {
     }
 
     async fn commit(&self, write: Write) -> Outcome<T> {
-        let Session { mut member, offset } = self.patiently(|| ready(self.session())).await?;
+        let Session { mut member, offset, .. } = self.patiently(|| ready(self.session())).await?;
         let view = || {
             let current = self.state.read().current.clone();
             let holds = write.holds(|key| current.get(key).map(|entry| entry.revision));

@@ -52,6 +52,8 @@ suite! {
         a_watcher_gets_its_prefix_in_order,
         a_watch_from_the_future_waits,
         a_quiet_watcher_is_neither_woken_nor_expired,
+        a_watcher_of_a_topic_is_neither_woken_nor_expired_by_others,
+        a_topic_has_the_writes_that_enter_change_or_leave_it,
         a_stalled_watcher_expires_and_holds_nothing,
         compacting_expires_only_those_behind,
         a_thousand_watchers_share_each_event,

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Wake, Waker};
 use std::time::Duration;
 
+use autoscaling_apiserver_storage::{Topic, Watcher};
+
 use crate::support::*;
 
 pub async fn a_watcher_gets_its_prefix_in_order(place: Place) {
@@ -67,6 +69,54 @@ pub async fn a_quiet_watcher_is_neither_woken_nor_expired(place: Place) {
     assert!(matches!(store.watch("quiet/", 1), Err(Error::Expired { .. })));
     let revision = put(&store, "quiet/a", "").await;
     assert_eq!(next.await.unwrap().revision, revision);
+}
+
+fn watch_value(store: &Store, value: &str, after: Revision) -> Watcher<Text> {
+    let topic = Topic::<Text> {
+        facet: "value".into(),
+        read: Arc::new(|entry| entry.item.value.as_str().into()),
+        value: value.into(),
+    };
+    store.watch_topic("", Some(topic), after).unwrap()
+}
+
+pub async fn a_watcher_of_a_topic_is_neither_woken_nor_expired_by_others(place: Place) {
+    let store = place.open_with(Limits { history_events: 2, ..Limits::default() }).await;
+    let (mut quiet, mut stalled) =
+        (watch_value(&store, "quiet", 1), watch_value(&store, "busy", 1));
+    let mut next = pin!(quiet.next());
+    let woken = Arc::new(Woken::default());
+    assert!(next.as_mut().poll(&mut Context::from_waker(&Waker::from(woken.clone()))).is_pending());
+    let mut versions = Vec::new();
+    for _ in 0..10 {
+        put(&store, "a", "busy").await;
+        versions.push(Arc::downgrade(&store.get("a").unwrap()));
+    }
+    assert!(!woken.0.load(Ordering::SeqCst));
+    assert!(matches!(stalled.try_next(), Err(Error::Expired { .. })));
+    assert!(versions[..5].iter().all(|version| version.strong_count() == 0));
+    let revision = put(&store, "b", "quiet").await;
+    assert_eq!(next.await.unwrap().revision, revision);
+}
+
+pub async fn a_topic_has_the_writes_that_enter_change_or_leave_it(place: Place) {
+    let store = place.open_with(Limits { history_events: 8, ..Limits::default() }).await;
+    let drain = |watcher: &mut Watcher<Text>| -> Vec<_> {
+        std::iter::from_fn(|| watcher.try_next().unwrap()).map(|event| event.revision).collect()
+    };
+    let _keeps_the_facet = watch_value(&store, "z", 1);
+    // Each round's watcher is new, while history drops what went to the one before.
+    for _ in 0..4 {
+        let start = store.revision();
+        let earlier = put(&store, "a", "y").await;
+        let mut watcher = watch_value(&store, "x", start);
+        let (entered, changed) = (put(&store, "a", "x").await, put(&store, "a", "x").await);
+        let left = put(&store, "a", "y").await;
+        put(&store, "a", "y").await;
+        let (made, deleted) = (put(&store, "b", "x").await, delete(&store, "b").await);
+        assert_eq!(drain(&mut watcher), [earlier, entered, changed, left, made, deleted]);
+        assert_eq!(watcher.progress(), store.revision());
+    }
 }
 
 pub async fn a_stalled_watcher_expires_and_holds_nothing(place: Place) {
