@@ -21,7 +21,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::chain::Chain;
-use super::overdue;
+use super::{batching, overdue};
 use crate::auth::Peer;
 use crate::endpoints::websocket;
 use crate::tls::Acceptor;
@@ -114,22 +114,25 @@ impl Connection {
             websocket: Mutex::default(),
         });
         let service = service_fn(|request| Box::pin(shared.clone().answer(request)));
-        let (io, cut, stopping) = (TokioIo::new(io), &shared.cut, &self.stopping);
+        let (cut, stopping) = (&shared.cut, &self.stopping);
         if http2 {
-            let connection = http2::Builder::new(overdue::Executor)
-                .timer(TokioTimer::new())
-                .keep_alive_interval(PING_INTERVAL)
-                .max_concurrent_streams(MAX_STREAMS)
-                .max_pending_accept_reset_streams(MAX_UNREAD_RESETS)
-                .max_header_list_size(MAX_HEADER_BYTES)
-                .serve_connection(io, service);
-            return drive(connection, http2::Connection::graceful_shutdown, cut, stopping).await;
+            return batching::run(io, |io| {
+                let connection = http2::Builder::new(overdue::Executor)
+                    .timer(TokioTimer::new())
+                    .keep_alive_interval(PING_INTERVAL)
+                    .max_concurrent_streams(MAX_STREAMS)
+                    .max_pending_accept_reset_streams(MAX_UNREAD_RESETS)
+                    .max_header_list_size(MAX_HEADER_BYTES)
+                    .serve_connection(TokioIo::new(io), service);
+                drive(connection, http2::Connection::graceful_shutdown, cut, stopping)
+            })
+            .await;
         }
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIMEOUT)
             .max_buf_size(MAX_HEADER_BYTES as usize)
-            .serve_connection(io, service)
+            .serve_connection(TokioIo::new(io), service)
             .with_upgrades();
         drive(connection, http1::UpgradeableConnection::graceful_shutdown, cut, stopping).await;
 

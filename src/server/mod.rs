@@ -1,5 +1,6 @@
 //! Puts a server together, and takes it apart again.
 
+mod batching;
 mod chain;
 mod config;
 mod handover;

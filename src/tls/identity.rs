@@ -73,7 +73,7 @@ impl Issued {
     }
 
     pub(crate) fn generate_at(names: &BTreeSet<String>, now: u64) -> Result<Self, Error> {
-        let ca_key = KeyPair::generate()?;
+        let ca_key = new_key()?;
         let ca_pem = ca_params(now).self_signed(&ca_key)?.pem();
         Self::issue(ca_pem, &ca_key, names, now)
     }
@@ -118,11 +118,16 @@ impl Issued {
         // OpenSSL's strict mode, the default since Python 3.13, insists on it.
         leaf.use_authority_key_identifier_extension = true;
 
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let cert_pem = leaf.signed_by(&key, &Issuer::new(ca_params(now), ca_key))?.pem();
         let identity = Identity { ca_pem, cert_pem, key_pem: key.serialize_pem() };
         Ok(Self { identity, ca_key_pem: ca_key.serialize_pem() })
     }
+}
+
+/// rcgen's default, P-384, would be most of the time that a fixture takes to start.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }
 
 fn params(common_name: &str, now: u64, lifetime: u64) -> CertificateParams {
