@@ -17,7 +17,7 @@ pub use self::definition::{Definition, Generation, Names};
 pub use self::request::{Request, Source, Target, Warnings};
 pub use self::resource::{Origin, Resource, ServedSubresource, Storage};
 pub use self::schema::{CustomSchema, ObjectSchema, Translator, VersionSchema};
-pub use self::strategy::{Conversion, Strategy, Version, View, value_at_label};
+pub use self::strategy::{Conversion, Strategy, Version, View, json_at_label, value_at_label};
 pub use self::table::{Column, age_cell};
 
 /// The resources at one revision.

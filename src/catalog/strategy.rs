@@ -1,11 +1,14 @@
 //! What is special about a kind. The write path is the same for all, and asks these traits.
 
+use std::collections::BTreeMap;
+
 use apimachinery::field::FieldError;
 use apimachinery::go::quote;
 use apimachinery::options::DeleteOptions;
 use apimachinery::time::Time;
 use apimachinery::{ApiError, Subresource};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Column, Request};
 use crate::runtime::MaybeReady;
@@ -108,9 +111,9 @@ pub trait Strategy: Send + Sync {
         }
     }
 
-    /// What a field selector sees for `label`.
-    fn field_value(&self, object: &Value, label: &str) -> String {
-        value_at_label(object, label)
+    /// What a field selector sees for `label`, unless that is just the field of that name.
+    fn derived_field(&self, _label: &str) -> Option<fn(&Value) -> String> {
+        None
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -136,7 +139,20 @@ pub trait Strategy: Send + Sync {
 
 /// The text of the field that a label such as `spec.nodeName` names.
 pub fn value_at_label(object: &Value, label: &str) -> String {
-    match label.split('.').fold(object, |value, key| &value[key]) {
+    text_of(label.split('.').fold(object, |value, key| &value[key]))
+}
+
+/// `value_at_label` of JSON, which is only skimmed.
+pub fn json_at_label(json: &[u8], label: &str) -> String {
+    let field = label.split('.').try_fold(json, |json, key| {
+        let mut members: BTreeMap<String, &RawValue> = serde_json::from_slice(json).ok()?;
+        Some(members.remove(key)?.get().as_bytes())
+    });
+    text_of(&field.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default())
+}
+
+fn text_of(field: &Value) -> String {
+    match field {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         other => other.to_string(),

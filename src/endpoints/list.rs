@@ -10,7 +10,7 @@ use apimachinery::codec::yaml;
 use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
-use openapi::builtin::{BuiltinType, ProtobufEncoder};
+use openapi::builtin::ProtobufEncoder;
 use serde_json::Value;
 
 use super::render::Renderer;
@@ -25,10 +25,10 @@ const FEW_OBJECTS: usize = 64;
 
 pub async fn answer(renderer: Renderer, page: Page) -> Result<Response, ApiError> {
     renderer.check_fits(true)?;
-    if let Some(r#type) = renderer.protobuf_type() {
+    if let Some(encoder) = renderer.encoder() {
         let is_long = page.entries.len() > FEW_OBJECTS;
-        let encode = move || protobuf(r#type, &renderer, &page).map_err(ApiError::internal);
-        return Ok(send(PROTOBUF, compute(is_long, encode).await?.into_iter()));
+        let encode = move || protobuf(encoder, &renderer, &page).map_err(ApiError::internal);
+        return Ok(send(PROTOBUF, compute(is_long, encode).await?));
     }
     let reply = renderer.reply;
     Ok(match reply.format {
@@ -56,24 +56,25 @@ fn send(
     respond(200, media_type, Body::from_stream(futures_util::stream::iter(chunks)))
 }
 
-/// `head`, what `write` makes of each object and its index, and `tail`. No chunk ends in an object.
+/// `head`, what `write` makes of each index below `count`, and `tail`. No chunk ends in an item.
 fn chunks(
-    page: Page,
-    (head, tail): (String, String),
-    mut write: impl FnMut(usize, &[u8], &mut Vec<u8>),
+    head: impl Into<Vec<u8>>,
+    count: usize,
+    mut write: impl FnMut(usize, &mut Vec<u8>),
+    tail: impl AsRef<[u8]>,
 ) -> impl Iterator<Item = Vec<u8>> {
-    let (mut written, mut pending) = (0, Some(head.into_bytes()));
+    let (mut indices, mut pending) = (0..count, Some(head.into()));
     iter::from_fn(move || {
         let mut chunk = pending.take()?;
-        for json in page.objects(written) {
-            write(written, &json, &mut chunk);
-            written += 1;
+        for index in indices.by_ref() {
+            let start = chunk.len();
+            write(index, &mut chunk);
             if chunk.len() >= CHUNK_BYTES {
-                pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * json.len()));
+                pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * (chunk.len() - start)));
                 return Some(chunk);
             }
         }
-        chunk.extend_from_slice(tail.as_bytes());
+        chunk.extend_from_slice(tail.as_ref());
         Some(chunk)
     })
 }
@@ -81,12 +82,14 @@ fn chunks(
 fn json(renderer: Renderer, page: Page) -> impl Iterator<Item = Vec<u8>> {
     let (head, tail) = renderer.list_frame(&page);
     let type_fields = renderer.type_fields();
-    chunks(page, (head, tail + "\n"), move |index, json, out| {
+    let count = page.entries.len();
+    let write = move |index, out: &mut Vec<u8>| {
         if index > 0 {
             out.push(b',');
         }
-        renderer.write_item(json, type_fields.as_deref(), out);
-    })
+        renderer.write_item(&page.object(index).borrow_json(), type_fields.as_deref(), out);
+    };
+    chunks(head, count, write, tail + "\n")
 }
 
 /// YAML doesn't indent a list under its key, so each item prints as a list of one would.
@@ -96,38 +99,36 @@ fn yaml(renderer: Renderer, page: Page) -> impl Iterator<Item = Vec<u8>> {
     let (head, tail) = renderer.list_frame(&page);
     let stand_in = if page.entries.is_empty() { "" } else { "0" };
     let whole = print([&head, stand_in, &tail].concat().as_bytes());
-    let frame = match whole.split_once("\n- 0\n") {
+    let (head, tail) = match whole.split_once("\n- 0\n") {
         Some((head, tail)) => (format!("{head}\n"), tail.to_owned()),
         None => (whole, String::new()),
     };
     let type_fields = renderer.type_fields();
-    chunks(page, frame, move |_, json, out| {
+    let count = page.entries.len();
+    let write = move |index, out: &mut Vec<u8>| {
         let mut list = b"[".to_vec();
-        renderer.write_item(json, type_fields.as_deref(), &mut list);
+        renderer.write_item(&page.object(index).borrow_json(), type_fields.as_deref(), &mut list);
         list.push(b']');
         out.extend_from_slice(print(&list).as_bytes());
-    })
+    };
+    chunks(head, count, write, tail)
 }
 
 /// Protobuf gives a list's length first, so all of it is encoded before any is sent.
 fn protobuf(
-    r#type: &'static BuiltinType,
+    mut encoder: ProtobufEncoder,
     renderer: &Renderer,
     page: &Page,
-) -> serde_json::Result<Vec<Vec<u8>>> {
-    let mut encoder = ProtobufEncoder::new(r#type);
-    let (mut chunks, mut last) = (Vec::new(), Vec::new());
-    for json in page.objects(0) {
-        encoder.item(&json, &mut last)?;
-        if last.len() >= CHUNK_BYTES {
-            chunks.push(last.to_vec());
-            last.clear();
-        }
-    }
-    let length = chunks.iter().map(Vec::len).sum::<usize>() + last.len();
+) -> serde_json::Result<impl Iterator<Item = Vec<u8>> + use<>> {
+    let messages = page.objects().map(|object| renderer.protobuf(&mut encoder, object));
+    let messages = messages.collect::<Result<Vec<_>, _>>()?;
+    let length = messages.iter().map(|message| message.len()).sum();
     let frame = encoder.list_frame(renderer.list_metadata(page).to_string().as_bytes(), length)?;
-    last.extend_from_slice(frame.tail);
-    chunks.push(last);
-    chunks[0].splice(..0, frame.head);
-    Ok(chunks)
+    let count = messages.len();
+    Ok(chunks(
+        frame.head,
+        count,
+        move |index, out| out.extend_from_slice(&messages[index]),
+        frame.tail,
+    ))
 }

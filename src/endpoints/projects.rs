@@ -55,7 +55,7 @@ async fn create(api: &Api, call: &Call<'_>) -> Result<Value, ApiError> {
     });
     let value = json!({"metadata": {"name": asked.metadata.name, "annotations": annotations}});
 
-    let catalog = api.registry.catalog();
+    let catalog = api.fresh_catalog().await;
     let namespaces = catalog.find("", "v1", "namespaces").ok_or_else(|| ApiError::generic(404))?;
     let agent = header(call.headers, &USER_AGENT);
     let request = Request {

@@ -11,11 +11,20 @@ use storage::Revision;
 /// Of stored JSON. A watcher that is further behind encodes for itself.
 const KEPT_BYTES: usize = 2 << 20;
 
-/// The format, and the version of `PartialObjectMetadata` if only that is shown.
-pub type Encoding = (Format, &'static str);
+/// One way in which a write shows to watchers.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Encoding {
+    pub api_version: String,
+    pub schema_revision: Revision,
+    /// To a selector that the object has left, an update is the deletion of what it was.
+    pub is_deleted: bool,
+    pub format: Format,
+    /// That of `PartialObjectMetadata`, if only that is shown.
+    pub meta_version: &'static str,
+}
 
-/// One write shows as different objects to different selectors and versions, so the JSON is a part.
-type Key = (Revision, Encoding, Bytes);
+/// The write, the way, and the size of the stored JSON.
+type Key = (Revision, Encoding, usize);
 
 #[derive(Default)]
 pub struct RecentEvents(Mutex<Kept>);
@@ -36,16 +45,16 @@ impl RecentEvents {
 
 impl Kept {
     fn slot(&mut self, key: Key) -> Arc<OnceLock<Bytes>> {
-        let size = key.2.len();
+        let size = key.2;
         let slot = self.objects.entry(key).or_insert_with(|| {
             self.bytes += size;
             Arc::default()
         });
         let slot = slot.clone();
         while self.bytes > KEPT_BYTES
-            && let Some(((.., json), _)) = self.objects.pop_first()
+            && let Some(((.., size), _)) = self.objects.pop_first()
         {
-            self.bytes -= json.len();
+            self.bytes -= size;
         }
         slot
     }
@@ -57,9 +66,10 @@ mod tests {
 
     #[test]
     fn an_event_is_encoded_once_for_each_encoding_until_it_is_old() {
-        let (events, json) = (RecentEvents::default(), Bytes::from(vec![0; KEPT_BYTES / 2]));
+        let events = RecentEvents::default();
         let ask = |revision, format, fresh: &'static str| {
-            events.encoded((revision, (format, ""), json.clone()), || fresh.into())
+            let encoding = Encoding { format, ..Encoding::default() };
+            events.encoded((revision, encoding, KEPT_BYTES / 2), || fresh.into())
         };
         assert_eq!(ask(1, Format::Json, "a"), "a");
         assert_eq!(ask(1, Format::Protobuf, "b"), "b");

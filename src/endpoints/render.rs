@@ -8,15 +8,15 @@ use apimachinery::options::Query;
 use apimachinery::{ApiError, Object};
 use axum::response::Response;
 use bytes::Bytes;
-use openapi::builtin::{self, BuiltinType};
+use openapi::builtin::{self, BuiltinType, ProtobufEncoder};
 use openapi::view::meta_v1::PartialObjectMetadataMut;
 use openapi::view::prelude::StructMut;
 use serde_json::{Value, json};
 
 use super::recent_events::Encoding;
-use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable};
+use super::reply::{JSON, PROTOBUF, Reply, YAML, not_acceptable, respond};
 use crate::catalog::{ObjectSchema, Resource};
-use crate::registry::Page;
+use crate::registry::{Page, Served};
 use crate::runtime::Clock;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,18 +105,46 @@ impl Renderer {
         self.check_fits(false).map(|()| self.reply.object(code, self.object(json)))
     }
 
-    /// The type that objects are encoded as, if the answer is protobuf.
-    pub fn protobuf_type(&self) -> Option<&'static BuiltinType> {
-        let is_protobuf = self.reply.format == Format::Protobuf;
-        is_protobuf.then(|| protobuf_type(&self.resource, self.view, self.meta_version))?
+    /// `one`, for an object in the store.
+    pub fn stored(&self, object: Served) -> Result<Response, ApiError> {
+        self.check_fits(false)?;
+        let encoded = self.encoder().and_then(|mut it| {
+            self.protobuf(&mut it, object).ok().map(|message| it.wrap(&message))
+        });
+        encoded
+            .map_or_else(|| self.one(200, object.json()), |body| Ok(respond(200, PROTOBUF, body)))
     }
 
-    /// What tells this way of showing an object from others, if it takes work that can be shared.
-    pub fn shared_encoding(&self) -> Option<Encoding> {
-        match (self.view, self.reply.format) {
-            (View::Table, _) | (View::Whole, Format::Json) => None,
-            (_, format) => Some((format, self.meta_version)),
+    /// The encoder of its objects, if the answer is protobuf.
+    pub fn encoder(&self) -> Option<ProtobufEncoder> {
+        let is_protobuf = self.reply.format == Format::Protobuf;
+        is_protobuf
+            .then(|| protobuf_type(&self.resource, self.view, self.meta_version))?
+            .map(ProtobufEncoder::new)
+    }
+
+    /// The object's message, from this renderer's `encoder`.
+    pub fn protobuf(
+        &self,
+        encoder: &mut ProtobufEncoder,
+        object: Served,
+    ) -> serde_json::Result<Arc<[u8]>> {
+        match self.view {
+            View::Whole => object.protobuf(encoder),
+            _ => encoder.message(&object.borrow_json()),
         }
+    }
+
+    /// What tells this way of showing `object` from others, if it takes work that can be shared.
+    pub fn shared_encoding(&self, object: Served) -> Option<Encoding> {
+        let is_at_hand = self.view == View::Whole && object.is_as_stored();
+        (!is_at_hand && self.view != View::Table).then(|| Encoding {
+            api_version: self.resource.api_version.clone(),
+            schema_revision: self.resource.storage.schema_revision,
+            is_deleted: object.deleted_at.is_some(),
+            format: self.reply.format,
+            meta_version: self.meta_version,
+        })
     }
 
     /// The object as JSON.

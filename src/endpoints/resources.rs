@@ -19,7 +19,7 @@ use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, gzip, list, stalls, watch};
 use crate::catalog::{Request, Source, Target, Warnings};
-use crate::registry::{Change, Deletion, Registry};
+use crate::registry::{Change, Deletion, Registry, Served};
 use crate::runtime::{LARGE_BYTES, compute};
 
 /// A request for a resource that has passed the middleware.
@@ -116,7 +116,7 @@ impl Call<'_> {
         };
 
         let (change, options) = match verb {
-            Verb::Get => return renderer.one(200, self.get(registry, target).await?),
+            Verb::Get => return self.get(registry, target, &renderer).await,
             Verb::List => {
                 let selection = ListOptions::parse(self.query, false)?;
                 let list = list::answer(renderer, registry.list(target, &selection).await?).await?;
@@ -170,12 +170,22 @@ impl Call<'_> {
         compute(body.len() > LARGE_BYTES, move || body::object(&resource, encoding, &body)).await
     }
 
-    async fn get(&self, registry: &Registry, target: &Target) -> Result<Bytes, ApiError> {
+    async fn get(
+        &self,
+        registry: &Registry,
+        target: &Target,
+        renderer: &Renderer,
+    ) -> Result<Response, ApiError> {
         if self.query.flag("export") == Some(true) {
             let message = "the export parameter, deprecated since v1.14, is no longer supported";
             return Err(ApiError::bad_request(message));
         }
-        registry.get(target, self.query.text("resourceVersion")).await
+        let version = self.query.text("resourceVersion");
+        if target.view().is_some() {
+            return renderer.one(200, registry.get(target, version).await?);
+        }
+        let entry = registry.entry(target, version).await?;
+        renderer.stored(Served::new(&target.resource, &entry.item))
     }
 
     async fn patch(

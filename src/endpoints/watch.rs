@@ -21,8 +21,8 @@ use super::render::Renderer;
 use super::reply::{JSON, not_acceptable, respond, to_protobuf};
 use super::websocket::{self, Opcode};
 use super::{Api, Deadline};
-use crate::catalog::Target;
-use crate::registry::{Watch, WatchEvent};
+use crate::catalog::{Resource, Target};
+use crate::registry::{Served, Stored, Watch, WatchEvent};
 
 const PROTOBUF_STREAM: &str = "application/vnd.kubernetes.protobuf;stream=watch";
 
@@ -41,11 +41,13 @@ pub async fn start(
     // A child of its own, or a thousand watchers would queue for one token's lock at each event.
     let closed = api.watches.lock().child_token();
     let is_websocket = websocket::is_asked_for(headers);
-    let encoder = renderer.protobuf_type().map(ProtobufEncoder::new);
+    let encoder = renderer.encoder();
     let media_type = if encoder.is_some() { PROTOBUF_STREAM } else { JSON };
     let watch = api.registry.watch(target, &options).await?;
     let recent = api.recent_events.clone();
-    let stream = Stream { watch, renderer, encoder, recent, is_websocket, closed };
+    let resource = target.resource.clone();
+    let stream =
+        Box::new(Stream { watch, resource, renderer, encoder, recent, is_websocket, closed });
     let deadline = Deadline(stream.watch.deadline());
     let chunks = futures_util::stream::unfold(stream, async |mut stream| {
         Some((Ok::<_, Infallible>(stream.next_chunk().await?), stream))
@@ -62,6 +64,7 @@ pub async fn start(
 
 struct Stream {
     watch: Watch,
+    resource: Arc<Resource>,
     renderer: Renderer,
     /// Absent for JSON.
     encoder: Option<ProtobufEncoder>,
@@ -86,7 +89,10 @@ impl Stream {
 
     fn write(&mut self, event: WatchEvent, out: &mut Vec<u8>) {
         let (r#type, object) = match event {
-            WatchEvent::Change(r#type, object, revision) => (r#type, self.encode(object, revision)),
+            WatchEvent::Change(r#type, entry, revision) => {
+                let deleted_at = revision.filter(|_| r#type == "DELETED");
+                (r#type, self.encode(&entry.item, deleted_at, revision))
+            }
             WatchEvent::Error(error) => {
                 let json = serde_json::to_vec(&error).unwrap_or_default();
                 (
@@ -99,11 +105,13 @@ impl Stream {
                 if ends_initial_events {
                     metadata.set(&["annotations", "k8s.io/initial-events-end"], "true");
                 }
-                ("BOOKMARK", self.encode(self.renderer.bookmark(metadata), None))
+                let json = self.renderer.bookmark(metadata);
+                let encoded = self.encoder.as_mut().and_then(|encoder| encoder.object(&json).ok());
+                ("BOOKMARK", encoded.map_or_else(|| self.renderer.object(json), Bytes::from))
             }
         };
         self.renderer.omit_columns = true;
-        out.reserve(object.len() + 32);
+        out.reserve(object.len() + 40);
         let start = out.len();
         let opcode = if self.encoder.is_some() {
             protobuf_watch_event(r#type, &object, out);
@@ -122,16 +130,23 @@ impl Stream {
     }
 
     /// The object as this client sees it. Those of a write at `revision` are shared.
-    fn encode(&mut self, json: Bytes, revision: Option<Revision>) -> Bytes {
-        let key =
-            revision.zip(self.renderer.shared_encoding()).map(|(at, how)| (at, how, json.clone()));
-        let encode = || match self.encoder.as_mut().map(|encoder| encoder.object(&json)) {
-            Some(Ok(encoded)) => encoded.into(),
+    fn encode(
+        &mut self,
+        stored: &Stored,
+        deleted_at: Option<Revision>,
+        revision: Option<Revision>,
+    ) -> Bytes {
+        let Self { resource, renderer, encoder, recent, .. } = self;
+        let object = Served { resource, stored, deleted_at };
+        let mut encode = || {
+            let protobuf = encoder.as_mut().and_then(|encoder| {
+                renderer.protobuf(encoder, object).ok().map(|message| encoder.wrap(&message))
+            });
             // Go's clients tell JSON from protobuf by its first bytes.
-            Some(Err(_)) | None => self.renderer.object(json),
+            protobuf.map_or_else(|| renderer.object(object.json()), Bytes::from)
         };
-        match key {
-            Some(key) => self.recent.encoded(key, encode),
+        match revision.and_then(|revision| Some((revision, renderer.shared_encoding(object)?))) {
+            Some((revision, how)) => recent.encoded((revision, how, stored.json().len()), encode),
             None => encode(),
         }
     }

@@ -75,7 +75,7 @@ impl Registry {
         admission: Admission,
     ) -> Result<Deletion, ApiError> {
         request.target.check_name()?;
-        self.barrier().await?;
+
         let mut retries = Retries::new(request);
         loop {
             if let Some(deletion) = self.attempt_delete(request, options, admission).await? {

@@ -1,21 +1,15 @@
 //! Lists: selecting and paging over a snapshot.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use apimachinery::options::ListOptions;
-use apimachinery::selector::{FieldSelector, LabelSelector};
 use apimachinery::{ApiError, Verb};
 use storage::{Revision, Snapshot};
 
 use super::paging::Token;
-use super::stored::FieldLabel;
-use super::{Entry, Registry, Stored, name_in_key, read_version, stored};
+use super::selection::Selection;
+use super::{Entry, Registry, Served, Stored, read_version, stored};
 use crate::catalog::{Resource, Target};
-use crate::runtime::compute;
-
-/// So many can be parsed without holding up other requests.
-const FEW_OBJECTS: usize = 64;
 
 /// One page of a list.
 pub struct Page {
@@ -27,101 +21,12 @@ pub struct Page {
 }
 
 impl Page {
-    /// The JSON of each object from the one at `start`, converted only when it is reached.
-    pub fn objects(&self, start: usize) -> impl Iterator<Item = Cow<'_, [u8]>> {
-        self.entries[start..].iter().map(|entry| stored::borrow_json(&self.resource, &entry.item))
-    }
-}
-
-/// The objects that a list or a watch is about.
-pub(super) struct Selection {
-    pub resource: Arc<Resource>,
-    /// What their keys start with.
-    pub prefix: String,
-    labels: LabelSelector,
-    fields: FieldSelector,
-    /// The labels in `fields` that an object's key doesn't answer.
-    inner_fields: Vec<Arc<FieldLabel>>,
-}
-
-impl Selection {
-    pub fn new(target: &Target, options: &ListOptions) -> Result<Self, ApiError> {
-        let Target { resource, namespace, name, .. } = target;
-        target.check_fields(&options.fields)?;
-        let fields = match name.as_str() {
-            "" => options.fields.clone(),
-            name if options.fields.is_empty() => FieldSelector::equal("metadata.name", name),
-            name if options.fields.exact("metadata.name") == Some(name) => options.fields.clone(),
-            _ => {
-                let message = "fieldSelector metadata.name doesn't match requested name";
-                return Err(ApiError::bad_request(message));
-            }
-        };
-        let has_full_path = !resource.namespaced || !namespace.is_empty();
-        let prefix = resource.key(
-            namespace,
-            fields.exact("metadata.name").filter(|_| has_full_path).unwrap_or_default(),
-        );
-        let inner = fields
-            .fields()
-            .filter(|label| !matches!(*label, "metadata.name" | "metadata.namespace"));
-        let describe = |label: &str| FieldLabel {
-            label: label.into(),
-            api_version: resource.api_version.clone(),
-            schema_revision: resource.storage.schema_revision,
-        };
-        let inner_fields = inner.map(describe).map(Arc::new).collect();
-        let (resource, labels) = (resource.clone(), options.labels.clone());
-        Ok(Self { resource, prefix, labels, fields, inner_fields })
+    pub fn object(&self, index: usize) -> Served<'_> {
+        Served::new(&self.resource, &self.entries[index].item)
     }
 
-    pub fn is_everything(&self) -> bool {
-        self.labels.is_empty() && self.fields.is_empty()
-    }
-
-    pub fn includes(&self, entry: &Entry) -> bool {
-        let (namespace, name) = (|| name_in_key(&entry.key).0, || name_in_key(&entry.key).1);
-        self.labels.matches(|key| entry.item.label(key))
-            && self.fields.matches(|label| {
-                match self.inner_fields.iter().find(|field| field.label == label) {
-                    Some(field) => entry.item.field(&self.resource, field),
-                    None if label == "metadata.name" => name().into(),
-                    None => namespace().into(),
-                }
-            })
-    }
-
-    /// Up to `limit` of `candidates`, and whether any candidate is left after those.
-    fn take<'a>(
-        &self,
-        mut candidates: impl Iterator<Item = &'a Arc<Entry>>,
-        limit: usize,
-    ) -> (Vec<Arc<Entry>>, bool) {
-        let selected = candidates.by_ref().filter(|entry| self.includes(entry));
-        let entries: Vec<_> = selected.take(limit).cloned().collect();
-        let has_more = entries.len() == limit && candidates.next().is_some();
-        (entries, has_more)
-    }
-
-    /// The first `limit` objects after the key `after`, ready to be read.
-    async fn select(
-        self,
-        snapshot: Snapshot<Stored>,
-        after: Option<String>,
-        limit: usize,
-    ) -> Result<(Vec<Arc<Entry>>, bool), ApiError> {
-        let (resource, parses) = (self.resource.clone(), !self.inner_fields.is_empty());
-        if parses && resource.conversion.is_remote() {
-            // The fields are those of the served version.
-            let mut all: Vec<_> = snapshot.scan(&self.prefix, after.as_deref()).cloned().collect();
-            stored::resolve(&resource, &mut all).await?;
-            return Ok(self.take(all.iter(), limit));
-        }
-        let is_long = parses && snapshot.count(&self.prefix, after.as_deref()) > FEW_OBJECTS;
-        let scan = move || Ok(self.take(snapshot.scan(&self.prefix, after.as_deref()), limit));
-        let (mut entries, has_more) = compute(is_long, scan).await?;
-        stored::resolve(&resource, &mut entries).await?;
-        Ok((entries, has_more))
+    pub fn objects(&self) -> impl Iterator<Item = Served<'_>> {
+        (0..self.entries.len()).map(|index| self.object(index))
     }
 }
 

@@ -8,10 +8,13 @@ mod decode;
 mod delete;
 mod internal;
 mod kind;
+mod labels;
 mod list;
 mod live_catalog;
 mod paging;
 mod plan;
+mod selection;
+mod served;
 mod stored;
 mod submission;
 mod translations;
@@ -40,6 +43,7 @@ pub use self::kind::{Action, Hook, Kind};
 pub use self::list::Page;
 pub use self::live_catalog::Definer;
 use self::live_catalog::LiveCatalog;
+pub use self::served::Served;
 pub use self::stored::{Entry, Stored, encode, name_in_key, parse};
 pub use self::submission::Submission;
 pub use self::watch::{Watch, WatchEvent};
@@ -127,10 +131,21 @@ impl Registry {
 
     /// One object, no older than `resource_version`.
     pub async fn get(&self, target: &Target, resource_version: &str) -> Result<Bytes, ApiError> {
+        let entry = self.entry(target, resource_version).await?;
+        present(target, stored::json(&target.resource, &entry.item))
+    }
+
+    /// The object behind `get`, ready to be [`Served`].
+    pub async fn entry(
+        &self,
+        target: &Target,
+        resource_version: &str,
+    ) -> Result<Arc<Entry>, ApiError> {
         target.check_name()?;
         self.reach(read_version(resource_version).map_err(ApiError::unclassified)?).await?;
-        let entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
-        present(target, stored::read_json(&target.resource, entry).await?)
+        let mut entry = self.store.get(&target.key()).ok_or_else(|| target.not_found())?;
+        stored::resolve(&target.resource, std::slice::from_mut(&mut entry)).await?;
+        Ok(entry)
     }
 
     /// One object as this replica has it now. If only a webhook could convert it, it is left in
@@ -150,7 +165,6 @@ impl Registry {
     }
 
     async fn reach(&self, revision: Revision) -> Result<(), ApiError> {
-        self.barrier().await?;
         if revision <= self.store.revision()
             || tokio::time::timeout(PATIENCE, self.store.wait_for(revision)).await.is_ok()
         {

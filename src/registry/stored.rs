@@ -3,10 +3,9 @@
 //! On disk it is compact JSON without a resourceVersion, since the backend assigns that. In memory
 //! the version is spliced in, so that the usual read copies bytes and parses nothing.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use apimachinery::time::Time;
 use apimachinery::{ApiError, Object};
@@ -19,7 +18,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use storage::Revision;
 
-use crate::catalog::{ObjectSchema, Resource, Version};
+use super::labels::Labels;
+use crate::catalog::{ObjectSchema, Resource, Version, json_at_label, value_at_label};
 
 pub type Entry = storage::Entry<Stored>;
 
@@ -29,14 +29,15 @@ pub struct Stored {
     revision: Revision,
     /// Where `"resourceVersion":"…",` is. The uid follows it.
     version: Range<usize>,
-    /// Sorted by key.
-    labels: Box<[(Box<str>, Box<str>)]>,
+    pub(super) labels: Labels,
     owners: Box<[Owner]>,
     deleting: bool,
     /// It is in no store, but was made for one reader by a remote conversion.
     converted: bool,
     /// What field selectors have asked for, so that a thousand watchers parse it once.
     fields: Mutex<Box<[SelectedField]>>,
+    /// Made when a client first asks for it.
+    pub(super) protobuf: OnceLock<Arc<[u8]>>,
     /// Its bytes on disk end in [`COERCED`].
     coerced: bool,
 }
@@ -93,19 +94,18 @@ impl storage::Item for Stored {
             json,
             revision,
             version,
-            labels: metadata.labels.into_iter().collect(),
+            labels: Labels::new(metadata.labels),
             owners: metadata.owner_references,
             deleting: metadata.deletion_timestamp.is_some(),
             converted: false,
             fields: Mutex::default(),
+            protobuf: OnceLock::new(),
             coerced,
         })
     }
 
     fn size(&self) -> usize {
-        let labels =
-            self.labels.iter().map(|label| size_of_val(label) + label.0.len() + label.1.len());
-        size_of::<Self>() + self.json.len() + labels.sum::<usize>()
+        size_of::<Self>() + self.json.len() + self.labels.heap_bytes()
     }
 }
 
@@ -157,8 +157,7 @@ impl Stored {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        let index = self.labels.binary_search_by(|(each, _)| (**each).cmp(key)).ok()?;
-        Some(&self.labels[index].1)
+        self.labels.get(key)
     }
 
     pub fn owner_uids(&self) -> impl Iterator<Item = &str> {
@@ -180,7 +179,13 @@ impl Stored {
         if let Some((_, text)) = known.iter().find(|(each, _)| each == field) {
             return text.to_string();
         }
-        let text = resource.strategy.field_value(&value(resource, self), &field.label);
+        let text = match resource.strategy.derived_field(&field.label) {
+            Some(derive) => derive(&value(resource, self)),
+            None if self.needs_conversion(resource) => {
+                value_at_label(&value(resource, self), &field.label)
+            }
+            None => json_at_label(&self.json, &field.label),
+        };
         let current = std::mem::take(&mut *known)
             .into_iter()
             .filter(|(each, _)| each.schema_revision == field.schema_revision);
@@ -188,7 +193,7 @@ impl Stored {
         text
     }
 
-    fn needs_conversion(&self, resource: &Resource) -> bool {
+    pub(super) fn needs_conversion(&self, resource: &Resource) -> bool {
         // An import can't call a webhook, so even a new object may be in an earlier version.
         !self.converted
             && (!resource.is_stored_version()
@@ -272,14 +277,6 @@ pub fn json(resource: &Resource, stored: &Stored) -> Bytes {
         encode(resource, &mut value(resource, stored))
     } else {
         stored.json.clone()
-    }
-}
-
-/// `json`, without the reference counting that would be much of the cost of a long list.
-pub fn borrow_json<'a>(resource: &Resource, stored: &'a Stored) -> Cow<'a, [u8]> {
-    match stored.needs_conversion(resource) {
-        true => Cow::Owned(json(resource, stored).into()),
-        false => Cow::Borrowed(&stored.json),
     }
 }
 

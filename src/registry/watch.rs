@@ -1,16 +1,17 @@
 //! Watches: the feed of commits, as one client's selection sees it.
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use apimachinery::ApiError;
 use apimachinery::options::ListOptions;
-use bytes::Bytes;
+
 use storage::{Held, Revision, Watcher};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, Sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::list::Selection;
+use super::selection::Selection;
 use super::{Commit, Entry, Registry, Stored, read_version, stored};
 use crate::catalog::Target;
 
@@ -23,7 +24,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 pub enum WatchEvent {
     /// ADDED, MODIFIED or DELETED, the object, and the revision of the write unless the object was
     /// there at the start.
-    Change(&'static str, Bytes, Option<Revision>),
+    Change(&'static str, Arc<Entry>, Option<Revision>),
     Bookmark {
         revision: Revision,
         ends_initial_events: bool,
@@ -45,6 +46,8 @@ pub struct Watch {
     start: Revision,
     deadline: Instant,
     next_bookmark: Option<Instant>,
+    /// Rings at the earlier of the two. Setting it anew for each event would cost more than the event.
+    alarm: Pin<Box<Sleep>>,
     retired: CancellationToken,
 }
 
@@ -75,7 +78,9 @@ impl Registry {
             if start < oldest {
                 return Err(too_old(start, storage::Error::Expired { oldest }));
             }
-            self.store.watch(&selection.prefix, start).map_err(|error| too_old(start, error))
+            self.store
+                .watch_topic(&selection.prefix, selection.topic(), start)
+                .map_err(|error| too_old(start, error))
         });
         let opening = match &feed {
             Ok(_) => streams_list
@@ -87,6 +92,7 @@ impl Registry {
         let timeout =
             options.timeout.unwrap_or_else(|| Duration::from_secs(fastrand::u64(1800..3600)));
         let deadline = Instant::now() + timeout.min(MAX_TIMEOUT);
+        let next_bookmark = bookmark_time(deadline).filter(|_| options.bookmarks);
         Ok(Watch {
             selection,
             initial: (!initial.is_empty()).then(|| self.store.hold(initial.into_iter())),
@@ -95,12 +101,13 @@ impl Registry {
             unresolved: None,
             start,
             deadline,
-            next_bookmark: bookmark_time(deadline).filter(|_| options.bookmarks),
+            next_bookmark,
+            alarm: Box::pin(sleep_until(next_bookmark.unwrap_or(deadline))),
             retired: target
                 .resource
                 .definition
                 .as_ref()
-                .map(|origin| origin.retired.clone())
+                .map(|origin| origin.retired.child_token())
                 .unwrap_or_default(),
         })
     }
@@ -131,10 +138,7 @@ impl Watch {
     pub fn ready(&mut self) -> Option<WatchEvent> {
         if let Some(initial) = &mut self.initial {
             match initial.with(|entries| entries.find(|entry| self.selection.includes(entry))) {
-                Some(Some(entry)) => {
-                    let object = stored::json(&self.selection.resource, &entry.item);
-                    return Some(WatchEvent::Change("ADDED", object, None));
-                }
+                Some(Some(entry)) => return Some(WatchEvent::Change("ADDED", entry, None)),
                 Some(None) => {}
                 // The client stalled, and the store has let go of the rest.
                 None => {
@@ -160,7 +164,8 @@ impl Watch {
     /// The next event, or `None` when the watch is over. Cancel-safe.
     pub async fn next(&mut self) -> Option<WatchEvent> {
         loop {
-            if Instant::now() >= self.deadline {
+            let now = Instant::now();
+            if now >= self.deadline {
                 return None;
             }
             // Read first, so that the deletions which came before a CRD's own still get out.
@@ -175,8 +180,9 @@ impl Watch {
                 }
             }
             let feed = self.feed.as_mut().filter(|_| !retired)?;
-            if self.next_bookmark.is_some_and(|time| time <= Instant::now()) {
+            if self.next_bookmark.is_some_and(|time| time <= now) {
                 self.next_bookmark = bookmark_time(self.deadline);
+                self.alarm.as_mut().reset(self.next_bookmark.unwrap_or(self.deadline));
                 if feed.progress() > self.start {
                     return Some(WatchEvent::Bookmark {
                         revision: feed.progress(),
@@ -188,7 +194,7 @@ impl Watch {
                 biased;
                 commit = feed.next() => commit,
                 () = self.retired.cancelled() => continue,
-                () = sleep_until(self.next_bookmark.unwrap_or(self.deadline)) => continue,
+                () = &mut self.alarm => continue,
             };
             if let Some(event) = self.translate(commit) {
                 return Some(event);
@@ -238,14 +244,13 @@ impl Watch {
 
     /// What the selection sees of a write, given the object before it and after it.
     fn change(&self, sides: [Option<&Arc<Entry>>; 2], revision: Revision) -> Option<WatchEvent> {
-        let resource = &self.selection.resource;
         let [before, after] = sides.map(|side| side.filter(|entry| self.selection.includes(entry)));
-        let (r#type, object) = match (before, after) {
+        let (r#type, entry) = match (before, after) {
             (None, None) => return None,
-            (None, Some(new)) => ("ADDED", stored::json(resource, &new.item)),
-            (Some(_), Some(new)) => ("MODIFIED", stored::json(resource, &new.item)),
-            (Some(old), None) => ("DELETED", stored::json_at(resource, &old.item, revision)),
+            (None, Some(new)) => ("ADDED", new),
+            (Some(_), Some(new)) => ("MODIFIED", new),
+            (Some(old), None) => ("DELETED", old),
         };
-        Some(WatchEvent::Change(r#type, object, Some(revision)))
+        Some(WatchEvent::Change(r#type, entry.clone(), Some(revision)))
     }
 }

@@ -50,7 +50,7 @@ impl Registry {
     ) -> Result<Written, ApiError> {
         let change = change.decode(request)?;
         request.target.check_name()?;
-        self.barrier().await?;
+
         let mut retries = Retries::new(request);
         loop {
             if let Some(written) = self.attempt(request, &change, is_long).await? {

@@ -60,6 +60,15 @@ impl LabelSelector {
         self.requirements.is_empty()
     }
 
+    /// The labels that it demands, each with its only possible value.
+    pub fn exact(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.requirements.iter().filter_map(|Requirement { key, test }| match test {
+            Test::Equal(value) => Some((&**key, &**value)),
+            Test::In(values) if values.len() == 1 => Some((key, values.first()?)),
+            _ => None,
+        })
+    }
+
     /// Whether an object matches, given a way to look up its labels.
     pub fn matches<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.requirements.iter().all(|Requirement { key, test }| match (test, label(key)) {

@@ -82,7 +82,7 @@ impl ParamRef {
             let why = "no params found for policy binding with `Deny` parameterNotFoundAction";
             return Err(why.into());
         }
-        Ok(page.objects(0).map(|json| parse(&json)).collect())
+        Ok(page.objects().map(|it| parse(&it.json())).collect())
     }
 
     fn namespace<'a>(

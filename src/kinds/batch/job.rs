@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::job_spec;
 use super::job_status::{has_condition, validate_status};
-use crate::catalog::{Column, Request, Resource, Strategy, age_cell, value_at_label};
+use crate::catalog::{Column, Request, Resource, Strategy, age_cell};
 use crate::kinds::common::{metadata, selector, status};
 use crate::kinds::core::pod::template;
 use crate::kinds::core::workload;
@@ -96,11 +96,9 @@ impl Strategy for Jobs {
         }
     }
 
-    fn field_value(&self, object: &Value, label: &str) -> String {
-        match label {
-            "status.successful" => Job::of(object).status().succeeded().to_string(),
-            _ => value_at_label(object, label),
-        }
+    fn derived_field(&self, label: &str) -> Option<fn(&Value) -> String> {
+        (label == "status.successful")
+            .then_some(|job| Job::of(job).status().succeeded().to_string())
     }
 
     fn columns(&self) -> Vec<Column> {

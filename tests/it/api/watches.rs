@@ -1,10 +1,11 @@
 //! How watches start, mark their progress and expire.
 
+use autoscaling_apiserver::{Fixture, Profile};
 use serde_json::{Value, json};
 
 use super::{TABLE, create, start};
-use crate::support::eventually;
 use crate::support::objects::{AUTOSCALERS, autoscaler_path, name, namespace, version};
+use crate::support::{Client, eventually};
 
 const STREAMING: &str = "resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
 
@@ -98,4 +99,50 @@ async fn a_watch_from_a_future_version_waits_for_it() {
     }
     let first = later.iter().find(|object| version(object) > future).unwrap();
     assert_eq!(watch.next().await, Some(json!({"type": "ADDED", "object": first})));
+}
+
+#[tokio::test]
+async fn each_selector_gets_its_own_events_whether_it_came_before_them_or_after() {
+    let server = Fixture::builder().profile(Profile::Kubernetes).start().unwrap();
+    let client = Client::new(server.url());
+    let since = version(&client.post("/api/v1/namespaces", &namespace("far")).await.expect(201));
+    let expected = [
+        ("fieldSelector=spec.nodeName=n", "ADDED b, ADDED a, MODIFIED a, MODIFIED a, DELETED a"),
+        ("fieldSelector=spec.nodeName=", "ADDED a, DELETED a"),
+        ("fieldSelector=metadata.name=b", "ADDED b"),
+        ("fieldSelector=metadata.namespace=far", "ADDED b"),
+        ("labelSelector=app=x", "ADDED a, MODIFIED a, DELETED a"),
+        ("labelSelector=app=", "ADDED a, MODIFIED a, DELETED a"),
+        ("labelSelector=app+in+(x,y)", "ADDED a, ADDED b, MODIFIED a, DELETED a"),
+        ("labelSelector=app=y&fieldSelector=spec.nodeName=n", "ADDED b"),
+    ];
+    let open = async || {
+        let mut watches = Vec::new();
+        for (selector, events) in expected {
+            let path = format!("/api/v1/pods?resourceVersion={since}&{selector}");
+            watches.push((client.watch(&path).await, selector, events));
+        }
+        watches
+    };
+    let mut watches = open().await;
+
+    let pod = |name, app, node| {
+        let spec = json!({"nodeName": node, "containers": [{"name": "c", "image": "i"}]});
+        json!({"metadata": {"name": name, "labels": {"app": app}}, "spec": spec})
+    };
+    let a = "/api/v1/namespaces/default/pods/a";
+    client.post("/api/v1/namespaces/default/pods", &pod("a", "x", "")).await.expect(201);
+    client.post("/api/v1/namespaces/far/pods", &pod("b", "y", "n")).await.expect(201);
+    let binding = json!({"metadata": {"name": "a"}, "target": {"name": "n"}});
+    client.post(&format!("{a}/binding"), &binding).await.expect(201);
+    client.patch(a, &json!({"metadata": {"labels": {"app": ""}}})).await.expect(200);
+    // A Pod is marked as deleted first, even if it gets no time.
+    client.delete(&format!("{a}?gracePeriodSeconds=0")).await.expect(200);
+
+    watches.extend(open().await);
+    for (mut watch, selector, events) in watches {
+        for event in events.split(", ") {
+            assert_eq!(summary(watch.next().await), event, "{selector}");
+        }
+    }
 }

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use super::{create, start};
-use crate::support::objects::{AUTOSCALERS, autoscaler_path, items};
+use crate::support::objects::{AUTOSCALERS, autoscaler_path, items, version};
 use crate::support::{Client, Reply, patiently};
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
@@ -96,6 +96,32 @@ async fn protobuf_says_what_json_says() {
     }
     let gone = client.delete(&format!("{CONFIG_MAPS}/a")).header("accept", PROTOBUF).await;
     assert_eq!(decoded(&gone)["status"], "Success");
+}
+
+#[tokio::test]
+async fn the_kept_protobuf_is_of_the_current_object_in_the_view_that_was_asked_for() {
+    let (server, client) = start();
+    let path = format!("{CONFIG_MAPS}/a");
+    let read = async |path, view| {
+        decoded(&client.get(path).header("accept", &format!("{PROTOBUF}{view}")).await)
+    };
+    let created = config_map(&client, "a", 1).await;
+    let (_, mut socket) = watch(server.url(), "1.0", "", &format!("Accept: {PROTOBUF}\r\n")).await;
+    assert_eq!(read(&path, "").await, created);
+    assert_eq!(
+        items(&read(CONFIG_MAPS, AS_METADATA).await),
+        [json!({"metadata": created["metadata"]})]
+    );
+    let changed = client.patch(&path, &json!({"data": {"a": "y"}})).await.expect(200);
+    assert_eq!(read(&path, "").await, changed);
+
+    client.delete(&path).await.expect(200);
+    let mut deleted = changed.clone();
+    deleted["metadata"]["resourceVersion"] = (version(&changed) + 1).to_string().into();
+    for expected in [("ADDED", created), ("MODIFIED", changed), ("DELETED", deleted)] {
+        let length = number(&mut socket, 4).await;
+        assert_eq!(event(&take(&mut socket, length).await), expected);
+    }
 }
 
 #[tokio::test]

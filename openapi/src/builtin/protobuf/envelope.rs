@@ -1,9 +1,11 @@
 //! Whole answers in protobuf: objects, lists and watch events.
 
+use std::sync::Arc;
+
 use prost::encoding::{WireType, encode_key, encode_varint};
 
 use super::encode::Messages;
-use super::wire::{MAGIC, put_bytes};
+use super::wire::{MAGIC, close, open, put_bytes};
 use crate::builtin::model::meta;
 use crate::builtin::rows::BuiltinType;
 
@@ -35,16 +37,22 @@ impl ProtobufEncoder {
 
     /// One object in its envelope.
     pub fn object(&mut self, json: &[u8]) -> Result<Vec<u8>> {
-        let mut out = envelope_start(self.r#type.api_version(), self.r#type.kind());
-        out.reserve(json.len());
-        self.messages.append(self.r#type, 2, json, &mut out)?;
-        out.extend_from_slice(ENVELOPE_END);
-        Ok(out)
+        self.message(json).map(|message| self.wrap(&message))
     }
 
-    /// Appends one object as an item of a list.
-    pub fn item(&mut self, json: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        self.messages.append(self.r#type, 2, json, out)
+    /// One object as an item of a list, which is also what an envelope holds.
+    pub fn message(&mut self, json: &[u8]) -> Result<Arc<[u8]>> {
+        let mut out = Vec::with_capacity(json.len());
+        self.messages.append(self.r#type, 2, json, &mut out)?;
+        Ok(out.into())
+    }
+
+    /// Puts a `message` in its envelope.
+    pub fn wrap(&self, message: &[u8]) -> Vec<u8> {
+        let mut out = envelope_start(self.r#type.api_version(), self.r#type.kind(), message.len());
+        out.extend_from_slice(message);
+        out.extend_from_slice(ENVELOPE_END);
+        out
     }
 
     /// The rest of a list whose items take `items_length` bytes. `metadata` is JSON.
@@ -52,7 +60,7 @@ impl ProtobufEncoder {
         let mut list_meta = Vec::new();
         self.messages.append(meta("ListMeta"), 1, metadata, &mut list_meta)?;
         let kind = format!("{}List", self.r#type.kind());
-        let mut head = envelope_start(self.r#type.api_version(), &kind);
+        let mut head = envelope_start(self.r#type.api_version(), &kind, list_meta.len());
         encode_key(2, WireType::LengthDelimited, &mut head);
         encode_varint((list_meta.len() + items_length) as u64, &mut head);
         head.extend(list_meta);
@@ -68,10 +76,13 @@ pub fn protobuf_watch_event(r#type: &str, object: &[u8], out: &mut Vec<u8>) {
     put_bytes(1, object, out);
 }
 
-fn envelope_start(api_version: &str, kind: &str) -> Vec<u8> {
-    let (mut out, mut type_meta) = (MAGIC.to_vec(), Vec::new());
-    put_bytes(1, api_version.as_bytes(), &mut type_meta);
-    put_bytes(2, kind.as_bytes(), &mut type_meta);
-    put_bytes(1, &type_meta, &mut out);
+/// It has room for `content_length` bytes and the end.
+fn envelope_start(api_version: &str, kind: &str, content_length: usize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(api_version.len() + kind.len() + content_length + 16);
+    out.extend_from_slice(MAGIC);
+    let type_meta = open(1, &mut out);
+    put_bytes(1, api_version.as_bytes(), &mut out);
+    put_bytes(2, kind.as_bytes(), &mut out);
+    close(type_meta, &mut out);
     out
 }

@@ -40,11 +40,11 @@ fn both_forms_of_an_object_agree() {
 #[test]
 fn a_list_is_encoded_one_item_at_a_time() {
     let list = recorded().into_iter().find(|each| each.r#type.kind() == "ConfigMapList").unwrap();
-    let (mut encoder, mut items) = (ProtobufEncoder::new(kind("ConfigMap")), Vec::new());
-    encoder.item(list.json["items"][0].to_string().as_bytes(), &mut items).unwrap();
+    let mut encoder = ProtobufEncoder::new(kind("ConfigMap"));
+    let items = encoder.message(list.json["items"][0].to_string().as_bytes()).unwrap();
     let frame =
         encoder.list_frame(list.json["metadata"].to_string().as_bytes(), items.len()).unwrap();
-    let encoded = [&frame.head, &items, frame.tail].concat();
+    let encoded = [&frame.head, &items[..], frame.tail].concat();
     assert_eq!(decode_protobuf(&encoded, list.r#type), Ok(list.json));
 }
 

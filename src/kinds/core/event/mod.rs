@@ -12,7 +12,7 @@ use openapi::view::core_v1::Event;
 use openapi::view::prelude::*;
 use serde_json::Value;
 
-use crate::catalog::{Column, Request, Resource, Strategy, Version, value_at_label};
+use crate::catalog::{Column, Request, Resource, Strategy, Version};
 use crate::kinds::common::{cells, supports_label};
 use crate::registry::Kind;
 
@@ -122,11 +122,8 @@ impl Strategy for Events {
         if supported { Ok(()) } else { supports_label(label, &[]) }
     }
 
-    fn field_value(&self, object: &Value, label: &str) -> String {
-        match label {
-            "source" => component(Event::of(object)).into(),
-            _ => value_at_label(object, label),
-        }
+    fn derived_field(&self, label: &str) -> Option<fn(&Value) -> String> {
+        (label == "source").then_some(|event| component(Event::of(event)).into())
     }
 
     fn columns(&self) -> Vec<Column> {

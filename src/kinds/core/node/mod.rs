@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use self::validation::TAINT_EFFECTS;
 use super::{addresses, resources};
-use crate::catalog::{Column, Request, Resource, Strategy, value_at_label};
+use crate::catalog::{Column, Request, Resource, Strategy};
 use crate::kinds::common::{status, supports_label};
 use crate::registry::Kind;
 
@@ -81,11 +81,9 @@ impl Strategy for Nodes {
         supports_label(label, &["metadata.name", "spec.unschedulable"])
     }
 
-    fn field_value(&self, object: &Value, label: &str) -> String {
-        match label {
-            "spec.unschedulable" => Node::of(object).spec().unschedulable().value().to_string(),
-            _ => value_at_label(object, label),
-        }
+    fn derived_field(&self, label: &str) -> Option<fn(&Value) -> String> {
+        (label == "spec.unschedulable")
+            .then_some(|node| Node::of(node).spec().unschedulable().value().to_string())
     }
 
     fn columns(&self) -> Vec<Column> {

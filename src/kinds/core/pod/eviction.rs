@@ -126,7 +126,7 @@ async fn charge_budget(
     let _turn = registry.take_turn("evictions").await;
     let in_namespace = Target::new(&budgets, &request.target.namespace, "");
     let listed = registry.list(&in_namespace, &ListOptions::default()).await?;
-    let mut covering: Vec<_> = listed.objects(0).map(|json| parse(&json)).collect();
+    let mut covering: Vec<_> = listed.objects().map(|it| parse(&it.json())).collect();
     covering.retain(|each| {
         let selector = PodDisruptionBudget::of(each).spec().selector().get();
         selector.is_some_and(|selector| selector::matches(selector, pod.metadata().labels()))

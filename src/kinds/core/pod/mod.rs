@@ -24,7 +24,7 @@ use openapi::view::core_v1::{Pod, PodMut};
 use openapi::view::prelude::*;
 use serde_json::Value;
 
-use crate::catalog::{Column, Request, Resource, ServedSubresource, Strategy, value_at_label};
+use crate::catalog::{Column, Request, Resource, ServedSubresource, Strategy};
 use crate::kinds::common::status::keep_metadata;
 use crate::kinds::common::supports_label;
 use crate::registry::Kind;
@@ -142,15 +142,14 @@ impl Strategy for Pods {
         supports_label(label, &LABELS)
     }
 
-    fn field_value(&self, object: &Value, label: &str) -> String {
-        let spec = Pod::of(object).spec();
-        match label {
-            "spec.host" => spec.node_name().to_string(),
-            "spec.hostNetwork" => spec.host_network().value().to_string(),
+    fn derived_field(&self, label: &str) -> Option<fn(&Value) -> String> {
+        Some(match label {
+            "spec.host" => |pod| Pod::of(pod).spec().node_name().to_string(),
+            "spec.hostNetwork" => |pod| Pod::of(pod).spec().host_network().value().to_string(),
             // Upstream takes this label, and then has no value for it.
-            "status.podIPs" => String::new(),
-            _ => value_at_label(object, label),
-        }
+            "status.podIPs" => |_| String::new(),
+            _ => return None,
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
