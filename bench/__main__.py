@@ -12,32 +12,29 @@ from tests.e2e.programs import ROOT
 
 from .autoscaling import nodes, rest, scenario
 from .files import validate
-from .headline import applies, creates, gets, idle, launch, lists, profiles
+from .headline import applies, creates, etcd, gets, idle, launch, limit, lists, profiles
 from .latency import crds, namespaces, reconciler, watchers
 from .offline import simulate
+from .pods import pods
 from .scale import large, many, updates
 from .sides import Side
 from .table import Figure, table
+from .watches import bystanders, fanout
 
 Measure = Callable[[Side], Iterator[Figure]]
-HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers]
+HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers, fanout, pods]
 ALL: list[Measure] = [
     *HEADLINE,
-    profiles,
-    reconciler,
-    namespaces,
-    crds,
-    large,
-    many,
-    updates,
-    validate,
+    *(profiles, limit, bystanders, reconciler, namespaces, crds, large, many, updates),
+    *(validate, scenario, nodes, rest, simulate),
 ]
-ALL += [scenario, nodes, rest, simulate]
-CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in ALL}
+# `etcd` is not among all, since it needs another build, which would change the other figures.
+CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each in [*ALL, etcd]}
 
 
-def release_build() -> Path:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+def release_build(with_etcd: bool) -> Path:
+    build = ["cargo", "build", "--release", "--locked", "-pautoscaling-apiserver", "-plimit"]
+    subprocess.run(build + ["--features=etcd"] * with_etcd, cwd=ROOT, check=True)
     return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/autoscaling-apiserver"
 
 
@@ -67,7 +64,8 @@ def main() -> None:
 
     ours, reference = {}, {}
     if options.side != "reference":
-        ours = measure("ours", Side(options.binary or release_build(), options.scale), measures)
+        binary = options.binary or release_build(etcd in measures)
+        ours = measure("ours", Side(binary.absolute(), options.scale), measures)
     if options.side != "ours":
         reference = measure("reference", Side(None, options.scale), measures)
     print(table(ours, reference))

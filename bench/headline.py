@@ -1,10 +1,15 @@
 """Launch, memory and throughput."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
-from tests.e2e.api import autoscaler
+from tests.e2e.api import Api, autoscaler
+from tests.e2e.programs import Daemon
 
 from .load import APPLY, PATH, create, h2load, object_paths, read_ms
 from .sides import Side
@@ -27,9 +32,8 @@ def launch(side: Side) -> Iterator[Figure]:
 
 
 def profiles(side: Side) -> Iterator[Figure]:
-    if side.binary:
-        for profile in ("kubernetes", "cluster"):
-            yield Figure(f"Launch to ready, profile {profile}", launch_ms(side, profile), " ms")
+    for profile in ["kubernetes", "cluster"] if side.binary else ["kubernetes"]:
+        yield Figure(f"Launch to ready, profile {profile}", launch_ms(side, profile), " ms")
 
 
 def idle(side: Side) -> Iterator[Figure]:
@@ -45,12 +49,49 @@ def creates(side: Side) -> Iterator[Figure]:
         yield Figure("Creates, 32 clients", create(server.api, side.count(20_000)), "/s")
 
 
+def get_rates(side: Side, api: Api, paths: list[str]) -> Iterator[tuple[str, float]]:
+    # The reference would take minutes for as many as make ours steady.
+    count = side.count(200_000 if side.binary else 30_000)
+    yield "32 connections of HTTP/1.1", h2load(api, paths, count, clients=32, http1=True)
+    yield "32 connections of HTTP/2", h2load(api, paths, count, clients=32)
+    yield "4 connections of 8 streams", h2load(api, paths, count, clients=4, streams=8)
+
+
+def cached_paths(side: Side, api: Api) -> list[str]:
+    create(api, side.count(1_000))
+    return [f"{path}?{CACHED}" for path in object_paths(api)]
+
+
 def gets(side: Side) -> Iterator[Figure]:
     with side.start() as server:
-        create(server.api, side.count(1_000))
-        paths = [f"{path}?{CACHED}" for path in object_paths(server.api)]
-        rate = h2load(server.api, paths, side.count(100_000), clients=32)
-        yield Figure("Gets, 32 clients", rate, "/s")
+        for how, rate in get_rates(side, server.api, cached_paths(side, server.api)):
+            yield Figure(f"Gets, {how}", rate, "/s")
+
+
+def limit(side: Side) -> Iterator[Figure]:
+    if not side.binary:
+        return
+    with side.start() as server, TemporaryDirectory() as name:
+        paths, body = cached_paths(side, server.api), Path(name, "body")
+        body.write_bytes(server.api.get(paths[0]).body)
+        with Daemon(Path(name, "log"), side.binary.with_name("limit"), body) as bare:
+            bare.wait_until(lambda: bare.log.read_text().endswith("\n"))
+            api = replace(server.api, url=bare.log.read_text().strip())
+            shares = defaultdict(list)
+            for _ in range(side.count(5)):
+                pairs = zip(*(get_rates(side, it, paths) for it in (server.api, api)), strict=True)
+                for (how, ours), (_, most) in pairs:
+                    shares[how].append(ours / most)
+    for how, each in shares.items():
+        yield Figure(f"Gets over a bare server's, {how}", median(each), "x")
+
+
+def etcd(side: Side) -> Iterator[Figure]:
+    with side.start(on_etcd=True) as server:
+        create(server.api, side.count(200))
+        yield Figure("Creates on etcd", create(server.api, side.count(10_000)), "/s")
+        rate = h2load(server.api, object_paths(server.api), side.count(30_000), clients=32)
+        yield Figure("Gets on etcd", rate, "/s")
 
 
 def lists(side: Side) -> Iterator[Figure]:

@@ -12,8 +12,18 @@ from tests.e2e.programs import run
 
 PATH = autoscalers("default")
 JSON = "application/json"
+PROTOBUF = "application/vnd.kubernetes.protobuf"
 MERGE = "application/merge-patch+json"
 APPLY = "application/apply-patch+yaml"
+
+
+def h2load_flags(
+    folder: Path, api: Api, paths: Sequence[str], requests: int, clients: int, streams: int
+) -> list[str]:
+    urls = folder / "urls"
+    urls.write_text("".join(f"{api.url}{path}\n" for path in paths))
+    flags = [f"-n{requests}", f"-c{min(clients, requests)}", f"-m{streams}", f"-i{urls}"]
+    return flags + [f"-H{header.lower()}: {value}" for header, value in api.credentials.items()]
 
 
 def h2load(
@@ -23,21 +33,20 @@ def h2load(
     *,
     clients: int = 1,
     streams: int = 1,
+    http1: bool = False,
     method: str = "GET",
+    accept: str = JSON,
     body: Json = None,
     media_type: str = JSON,
 ) -> float:
-    """Requests a second over HTTP/2. Each client goes through `paths`, and all must succeed."""
-    headers = {":method": method, **api.credentials}
+    """Requests a second. Each client goes through `paths`, and all must succeed."""
     with TemporaryDirectory() as name:
-        urls, data = Path(name, "urls"), Path(name, "body")
-        urls.write_text("".join(f"{api.url}{path}\n" for path in paths))
-        flags = [f"-n{requests}", f"-c{min(clients, requests)}", f"-m{streams}", f"-i{urls}"]
+        flags = h2load_flags(Path(name), api, paths, requests, clients, streams)
+        flags += [f"-H:method: {method}", f"-Haccept: {accept}", *(["--h1"] if http1 else [])]
         if body is not None:
+            data = Path(name, "body")
             data.write_text(json.dumps(body))
-            flags.append(f"-d{data}")
-            headers["content-type"] = media_type
-        flags += [f"-H{header.lower()}: {value}" for header, value in headers.items()]
+            flags += [f"-d{data}", f"-Hcontent-type: {media_type}"]
         report = run("h2load", *flags, timeout=3600).stdout
     if f"status codes: {requests} 2xx" not in report or f" {requests} succeeded" not in report:
         raise RuntimeError(f"not every {method} of {paths[0]} succeeded:\n{report}")
@@ -55,9 +64,9 @@ def object_paths(api: Api) -> list[str]:
     return [f"{PATH}/{item['metadata']['name']}" for item in api.get(PATH).expect(200)["items"]]
 
 
-def read_ms(api: Api, path: str, requests: int) -> float:
+def read_ms(api: Api, path: str, requests: int, accept: str = JSON) -> float:
     """The mean time of a GET, one at a time."""
-    return 1000 / h2load(api, [path], requests)
+    return 1000 / h2load(api, [path], requests, accept=accept)
 
 
 class Session:

@@ -1,15 +1,16 @@
 """The two servers under measurement. Both use TLS and a token, and both sync their writes."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.e2e.api import Api
-from tests.e2e.cluster import cluster
+from tests.e2e.cluster import Etcd, bare_cluster, cluster
 from tests.e2e.programs import Daemon
 from tests.e2e.server import Server
 
@@ -26,6 +27,13 @@ class Running:
     def resident_mib(self) -> float:
         statuses = (Path(f"/proc/{it.process.pid}/status").read_text() for it in self.daemons)
         return sum(int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) for status in statuses) / 1024
+
+    def cpu_ms(self) -> float:
+        stats = (Path(f"/proc/{it.process.pid}/stat").read_text() for it in self.daemons)
+        ticks = sum(
+            int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13]
+        )
+        return ticks * 1000 / os.sysconf("SC_CLK_TCK")
 
     def disk_mib(self) -> float:
         return sum(file.stat().st_blocks * 512 for file in self.data.rglob("*")) / MIB
@@ -50,18 +58,29 @@ class Side:
         return max(least, round(full * self.scale))
 
     @contextmanager
-    def start(self, *, controllers: bool = False, profile: str = "") -> Iterator[Running]:
+    def start(
+        self, *, controllers: bool = False, profile: str = "", on_etcd: bool = False
+    ) -> Iterator[Running]:
         """An empty server. The reference runs its controller manager only on request."""
-        with TemporaryDirectory(prefix="bench-") as name:
+        with TemporaryDirectory(prefix="bench-") as name, ExitStack() as stack:
             folder = Path(name)
-            if self.binary:
-                data = folder / "data"
-                flags = ["--tls", *([f"--profile={profile}"] if profile else [])]
-                with Server(folder, *flags, "--data-dir", data, program=self.binary) as server:
-                    yield Running(server.api, [server], data, seconds_to_readyz(server))
-            else:
-                with cluster(folder, crds=True, controllers=controllers) as real:
-                    yield Running(real.admin, real.daemons, folder / "etcd", real.seconds_to_ready)
+            if not self.binary:
+                real = stack.enter_context(
+                    bare_cluster(folder)
+                    if profile
+                    else cluster(folder, crds=True, controllers=controllers)
+                )
+                yield Running(real.admin, real.daemons, folder / "etcd", real.seconds_to_ready)
+                return
+            data = folder / "data"
+            store = f"--data-dir={data}"
+            if on_etcd:
+                etcd = stack.enter_context(Etcd(folder))
+                etcd.wait_until_healthy()
+                store = f"--etcd-servers={etcd.url}"
+            flags = ["--tls", store, *([f"--profile={profile}"] if profile else [])]
+            with Server(folder, *flags, program=self.binary) as server:
+                yield Running(server.api, [server], data, seconds_to_readyz(server))
 
 
 def seconds_to_readyz(server: Server) -> float:
