@@ -132,9 +132,10 @@ fn full_message(cluster: &mut Cluster, pod: &Pod, fitter: &mut Fitter) -> String
 }
 
 fn is_resolvable(cluster: &Cluster, host: &Host, fitter: &mut Fitter) -> bool {
-    fitter.accepts(host)
-        && !matches!(
-            fitter.misfits(&cluster.hosts, host)[..],
-            [Misfit::PodAffinity | Misfit::SpreadLabel]
-        )
+    match fitter.misfits(&cluster.hosts, host)[..] {
+        // The ports are checked first, so it never comes out whether the Node is too small.
+        [Misfit::Ports] => true,
+        [Misfit::PodAffinity | Misfit::SpreadLabel] => false,
+        _ => fitter.accepts(host),
+    }
 }

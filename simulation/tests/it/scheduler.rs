@@ -108,6 +108,20 @@ fn a_host_port_is_taken_once() {
 }
 
 #[test]
+fn a_taken_port_hides_that_the_node_is_too_small() {
+    let with_port = |name, cpu| {
+        let mut pod = pod(name, cpu);
+        pod["spec"]["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
+        pod
+    };
+    let mut live = Live::with([pool("a", 1), with_port("first", "1")]);
+    live.run_to(20);
+    live.apply(with_port("huge", "64"));
+    live.run_to(21);
+    assert!(refusal(&live, "huge").ends_with("1 No preemption victims found for incoming pod."));
+}
+
+#[test]
 fn soft_taints_and_preferences_steer_a_pod() {
     let shy = pool("a", 1)
         .with("spec.template.spec.taints", json!([{"key": "k", "effect": "PreferNoSchedule"}]));
