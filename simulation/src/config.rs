@@ -20,7 +20,8 @@ pub struct Config {
     pub max_machines: usize,
     /// Whether to keep [`Record`](crate::Record)s, which pile up until they are taken.
     pub history: bool,
-    /// Runs the autoscaler's passes that can change nothing, too. It is slower, and no different.
+    /// Runs the autoscaler's passes that can change nothing too, and has each look at every waiting
+    /// Pod. It is slower, and no different.
     pub every_pass: bool,
 }
 

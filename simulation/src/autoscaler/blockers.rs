@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use crate::cluster::Cluster;
 use crate::fit::Host;
-use crate::keys;
 use crate::kind::Kind;
 use crate::objects::{Budget, GroupOptions, Meta, Pod, Settings, Shape};
 use crate::reasons::{Blocker, KeepCause};
@@ -35,7 +34,7 @@ impl Utilization {
             if room > 0.0 { (requested as f64 - daemons) / room } else { 0.0 }
         };
         let Host { requested, allocatable, daemons, .. } = host;
-        if allocatable.gpus > 0 || host.profile.labels.contains_key(keys::ACCELERATOR) {
+        if allocatable.gpus > 0 || host.profile.has_accelerator {
             let gpu = share(requested.gpus, allocatable.gpus, daemons.gpus);
             let threshold = options.gpu_utilization_threshold.unwrap_or(0.5);
             return Self { cpu: 0.0, memory: 0.0, gpu, resource: GPU, share: gpu, threshold };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::backoff::Backoff;
 use super::deadlines::Deadlines;
 use super::templates::{Template, Templates};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Vitals};
 use crate::keys;
 use crate::kind::Kind;
 use crate::names::Name;
@@ -128,8 +128,12 @@ pub(super) fn is_startup_taint(settings: &Settings, key: &Name) -> bool {
         || key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/")
 }
 
-fn readiness(settings: &Settings, node: &Node, deadlines: &mut Deadlines) -> Readiness {
-    let conditions = &node.status.conditions;
+fn readiness(
+    settings: &Settings,
+    node: &Node,
+    vitals: &Vitals,
+    deadlines: &mut Deadlines,
+) -> Readiness {
     let holds_back = |key: &Name| {
         matches!(
             &**key,
@@ -138,12 +142,8 @@ fn readiness(settings: &Settings, node: &Node, deadlines: &mut Deadlines) -> Rea
                 | "node.kubernetes.io/network-unavailable"
         ) || is_startup_taint(settings, key)
     };
-    let is_ready = conditions.holds("Ready")
-        && !conditions.holds("DiskPressure")
-        && !conditions.holds("NetworkUnavailable")
-        && !node.spec.taints.iter().any(|taint| holds_back(&taint.key))
-        && (node.allocatable().gpus > 0 || node.accelerator().is_none());
-    if is_ready {
+    let is_held_back = || node.spec.taints.iter().any(|taint| holds_back(&taint.key));
+    if vitals.is_sound && (vitals.is_plain || !is_held_back()) {
         Readiness::Ready
     } else if deadlines.reached(node.meta.created() + STARTUP_TIME) {
         Readiness::Unready
@@ -163,14 +163,14 @@ impl Survey {
         let mut survey = Self::default();
         let mut states = vec![None; cluster.hosts.end()];
         for (id, node) in cluster.nodes.iter() {
-            let state = readiness(settings, node, deadlines);
+            let Some(vitals) = cluster.vitals.get(id) else { continue };
+            let state = readiness(settings, node, vitals, deadlines);
             survey.counts.add(state);
-            survey.schedulable += i32::from(state == Readiness::Ready && !node.spec.unschedulable);
-            survey.leaving += i32::from(
-                state == Readiness::Ready
-                    && node.spec.unschedulable
-                    && node.has_taint(keys::TO_BE_DELETED),
-            );
+            if state == Readiness::Ready {
+                let is_cordoned = !vitals.is_plain && node.spec.unschedulable;
+                survey.schedulable += i32::from(!is_cordoned);
+                survey.leaving += i32::from(is_cordoned && node.has_taint(keys::TO_BE_DELETED));
+            }
             states[id.slot()] = Some((id, state));
         }
         for (id, set) in cluster.machine_sets.iter() {
@@ -239,7 +239,7 @@ impl Group {
         let mut unregistered_since = BTreeMap::new();
         for (id, machine) in cluster.machines.owned_by(self.set.meta.owner_key(Kind::MachineSet)) {
             if let Some((node, state)) =
-                cluster.node_of(machine).and_then(|(node, _)| states[node.slot()].take())
+                cluster.linked(id).and_then(|(node, _)| states[node.slot()].take())
             {
                 self.counts.add(state);
                 self.nodes.push((node, state));

@@ -10,6 +10,7 @@ mod expander;
 mod failures;
 mod groups;
 mod limits;
+mod outlook;
 mod pending;
 mod removal;
 mod report;
@@ -27,6 +28,7 @@ pub(crate) use blockers::Utilization;
 use deadlines::{Deadlines, SCAN_INTERVAL};
 use groups::Survey;
 pub(crate) use groups::group_limits;
+use outlook::Outlook;
 use removal::Removal;
 use report::Report;
 use scale_down::Cooldowns;
@@ -51,6 +53,7 @@ pub(crate) struct Autoscaler {
     /// When a pass could first come to another result in an unchanged cluster.
     wake: Time,
     survey: Survey,
+    outlook: Option<Outlook>,
     finder: Finder,
     cooldowns: Cooldowns,
     removals: Vec<Removal>,
@@ -70,6 +73,7 @@ impl Autoscaler {
             seen: None,
             wake: Time::MAX,
             survey: Survey::default(),
+            outlook: None,
             finder: Finder::default(),
             cooldowns: Cooldowns::default(),
             removals: Vec::new(),
@@ -151,19 +155,23 @@ impl Autoscaler {
     fn pass(&mut self, world: &mut World, deadlines: &mut Deadlines) {
         let settings = &*self.settings.clone();
         self.survey = Survey::take(world, settings, mem::take(&mut self.survey), deadlines);
+        let before = self.outlook.take();
         if !self.repair_groups(world, settings, deadlines) {
             self.finder.unneeded.clear();
             return;
         }
+        self.outlook = Outlook::of(world, settings, &self.survey);
+        let is_as_before = before.zip(self.outlook.as_ref()).is_some_and(|(a, b)| a.is_like(b));
 
         // Everything that is done to the hosts from here on is a trial.
         let mut hosts = mem::take(&mut world.hosts);
         let mark = hosts.mark();
         let draining =
             self.removals.iter().find(|removal| removal.drains).map(|removal| removal.node);
-        let backlogs =
-            pending::place(world, &mut hosts, settings, &self.survey, draining, deadlines);
-        let scale_up = self.grower(world, settings, deadlines).scale_up(&mut hosts, &backlogs);
+        let survey = &self.survey;
+        let needs =
+            pending::place(world, &mut hosts, settings, survey, draining, is_as_before, deadlines);
+        let scale_up = self.grower(world, settings, deadlines).scale_up(&mut hosts, &needs);
         self.finder.update(world, &mut hosts, settings, &self.survey, deadlines);
         hosts.undo_to(mark);
         world.hosts = hosts;

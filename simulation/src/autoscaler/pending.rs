@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::deadlines::Deadlines;
 use super::groups::{Readiness, Survey};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, QueueKey};
 use crate::config::Part;
 use crate::fit::{Fitter, Hosts, Resident};
 use crate::names::Name;
@@ -21,6 +21,16 @@ pub(super) struct Backlog {
     pub pods: Vec<(Id<Pod>, Time)>,
     /// Whether the scheduler has just found that they fit no real Node.
     is_stuck: bool,
+    /// The queue that they are from, unless they have yet to be evicted.
+    pub queue: Option<QueueKey>,
+}
+
+/// The Pods that need a Node.
+pub(super) struct Needs {
+    pub backlogs: Vec<Backlog>,
+    /// Whether others do too, for which the last answer holds, and whether any of those asks for GPUs.
+    pub has_answered: bool,
+    pub has_answered_gpus: bool,
 }
 
 pub(super) fn blame(cluster: &mut Cluster, pods: &[(Id<Pod>, Time)], cause: WaitCause) {
@@ -39,22 +49,25 @@ pub(super) fn blame(cluster: &mut Cluster, pods: &[(Id<Pod>, Time)], cause: Wait
 
 /// Changes `hosts` into the autoscaler's view: without expendable Pods, with the Nodes to come,
 /// and with the waiting Pods that fit. It returns the others that are old enough to count.
+/// `is_as_before` says whether the outlook is the last pass's.
 pub(super) fn place(
     cluster: &mut Cluster,
     hosts: &mut Hosts,
     settings: &Settings,
     survey: &Survey,
     draining: Option<Id<Node>>,
+    is_as_before: bool,
     deadlines: &mut Deadlines,
-) -> Vec<Backlog> {
+) -> Needs {
     let is_as_scheduled = !remove_expendable(hosts, settings.priority_threshold)
         && cluster.config.runs(Part::Scheduler);
-    let mut backlogs = gather(cluster, hosts, settings, draining);
+    let mut needs = gather(cluster, hosts, settings, draining, is_as_before);
+    let backlogs = &mut needs.backlogs;
     let real = hosts.end();
     let causes = add_upcoming(cluster, hosts, survey, !backlogs.is_empty());
     let on_real_node = Arc::new(WaitCause::Scheduler);
     let mut cursor = 0;
-    for backlog in &mut backlogs {
+    for backlog in backlogs.iter_mut() {
         let slots = if is_as_scheduled && backlog.is_stuck { real } else { 0 }..hosts.end();
         if !slots.is_empty() {
             let mut fitter = Fitter::new(hosts, &backlog.shape, backlog.pinned.as_ref());
@@ -85,7 +98,7 @@ pub(super) fn place(
         }
     }
     backlogs.retain(|backlog| !backlog.pods.is_empty());
-    backlogs
+    needs
 }
 
 /// Says whether there were any.
@@ -111,15 +124,26 @@ fn gather(
     hosts: &mut Hosts,
     settings: &Settings,
     draining: Option<Id<Node>>,
-) -> Vec<Backlog> {
-    let mut backlogs = Vec::new();
-    for queue in cluster.queues.all.values() {
+    is_as_before: bool,
+) -> Needs {
+    let (mut backlogs, mut has_answered, mut has_answered_gpus) = (Vec::new(), false, false);
+    for queue in cluster.queues.all.values_mut() {
+        queue.is_answered &= is_as_before && queue.is_stuck();
+    }
+    for (key, queue) in &cluster.queues.all {
+        if queue.is_answered {
+            has_answered = true;
+            has_answered_gpus |= queue.requests.gpus > 0;
+            continue;
+        }
         let refused = queue.pods.iter().filter(|(id, _)| !queue.unmarked.contains(id));
-        let pods: Vec<_> = refused.map(|(id, created)| (*id, *created)).collect();
-        let is_stuck =
-            queue.hopes.as_ref().is_some_and(Vec::is_empty) && !queue.shape.waits_for_peers();
-        let backlog =
-            Backlog { shape: queue.shape.clone(), pinned: queue.pinned.clone(), pods, is_stuck };
+        let backlog = Backlog {
+            shape: queue.shape.clone(),
+            pinned: queue.pinned.clone(),
+            pods: refused.map(|(id, created)| (*id, *created)).collect(),
+            is_stuck: queue.is_stuck(),
+            queue: Some(*key),
+        };
         let nominated = queue.nominated.as_ref().and_then(|name| cluster.node_named(name));
         backlogs.push((nominated.map(|(node, _)| node.slot()), backlog));
     }
@@ -136,6 +160,7 @@ fn gather(
                     pinned: pod.pinned.clone(),
                     pods,
                     is_stuck: false,
+                    queue: None,
                 },
             ));
         }
@@ -165,7 +190,7 @@ fn gather(
         }
         None
     });
-    needy.collect()
+    Needs { backlogs: needy.collect(), has_answered, has_answered_gpus }
 }
 
 /// Puts each group's upcoming Nodes in the place of those that haven't started, and returns what

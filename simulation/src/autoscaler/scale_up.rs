@@ -6,7 +6,7 @@ use super::deadlines::Deadlines;
 use super::expander::{self, Choice};
 use super::groups::{Group, Survey};
 use super::limits::{Leeway, Share};
-use super::pending::{Backlog, blame};
+use super::pending::{Backlog, Needs, blame};
 use super::report::Report;
 use super::{balance, estimator, resize};
 use crate::fit::{Fitter, Hosts};
@@ -55,7 +55,7 @@ impl Standing {
     }
 }
 
-fn obstacle(group: &Group, leeway: &Leeway) -> Option<Obstacle> {
+pub(super) fn obstacle(group: &Group, leeway: &Leeway) -> Option<Obstacle> {
     match &group.template {
         _ if !group.is_healthy() => Some(Obstacle::NotReady),
         _ if group.is_backed_off => Some(Obstacle::Backoff),
@@ -69,13 +69,14 @@ fn obstacle(group: &Group, leeway: &Leeway) -> Option<Obstacle> {
 }
 
 impl Grower<'_, '_> {
-    pub fn scale_up(&mut self, hosts: &mut Hosts, backlogs: &[Backlog]) -> ScaleUp {
-        if backlogs.is_empty() {
+    pub fn scale_up(&mut self, hosts: &mut Hosts, needs: &Needs) -> ScaleUp {
+        let backlogs = &needs.backlogs[..];
+        if backlogs.is_empty() && !needs.has_answered {
             return ScaleUp::Nothing;
         }
         let most = self.settings.max_nodes_total.unwrap_or(i32::MAX);
         let is_full = self.survey.schedulable >= most;
-        if !is_full && self.awaits_more_pods(backlogs) {
+        if !is_full && self.awaits_more_pods(needs) {
             return ScaleUp::AwaitsMorePods;
         }
         let leeway = Leeway::to_grow(self.world, &self.settings.limits, self.survey);
@@ -97,10 +98,12 @@ impl Grower<'_, '_> {
             many => Some(choices.swap_remove(self.chance.u32(..many as u32) as usize)),
         };
         let grown = choice.as_ref().filter(|choice| self.grow(choice, backlogs, &leeway));
+        let mut placed = vec![0; backlogs.len()];
+        for (index, count) in grown.iter().flat_map(|choice| &choice.estimate.placed) {
+            placed[*index] = *count;
+        }
         for (index, backlog) in backlogs.iter().enumerate() {
-            let placed = grown
-                .and_then(|choice| choice.estimate.placed.iter().find(|(each, _)| *each == index));
-            let (placed, left) = backlog.pods.split_at(placed.map_or(0, |(_, count)| *count));
+            let (placed, left) = backlog.pods.split_at(placed[index]);
             if let Some(choice) = grown {
                 blame(
                     self.world,
@@ -122,6 +125,9 @@ impl Grower<'_, '_> {
             } else if choice.is_none() && !has_taker {
                 self.refuse(backlog, || refusal(&standings, index));
             }
+            if choice.is_none() && (!has_taker || room == 0) {
+                self.close_case(backlog);
+            }
         }
         match grown {
             Some(_) => ScaleUp::Grown,
@@ -130,15 +136,28 @@ impl Grower<'_, '_> {
         }
     }
 
-    fn awaits_more_pods(&mut self, backlogs: &[Backlog]) -> bool {
+    /// Leaves a queue out of the next passes, if nothing about it is open or depends on other Pods.
+    fn close_case(&mut self, backlog: &Backlog) {
+        let (now, has_gpus) = (self.world.now, backlog.shape.requests.gpus > 0);
+        let age = if has_gpus { GPU_BATCHING_TIME } else { BATCHING_TIME };
+        if let Some(queue) = backlog.queue.and_then(|key| self.world.queues.all.get_mut(&key)) {
+            queue.is_answered = !queue.sees_domains
+                && queue.is_stuck()
+                && queue.pods.len() == backlog.pods.len()
+                && backlog.pods.iter().any(|(_, created)| *created + age <= now);
+        }
+    }
+
+    fn awaits_more_pods(&mut self, needs: &Needs) -> bool {
         let mut are_new = |only_gpus: bool, age| {
-            let backlogs =
-                backlogs.iter().filter(|backlog| !only_gpus || backlog.shape.requests.gpus > 0);
+            let backlogs = needs.backlogs.iter();
+            let backlogs = backlogs.filter(|backlog| !only_gpus || backlog.shape.requests.gpus > 0);
             let oldest =
                 backlogs.flat_map(|backlog| &backlog.pods).map(|(_, created)| *created).min();
             oldest.is_some_and(|oldest| !self.deadlines.reached(oldest + age))
         };
-        are_new(false, BATCHING_TIME) || are_new(true, GPU_BATCHING_TIME)
+        (!needs.has_answered && are_new(false, BATCHING_TIME))
+            || (!needs.has_answered_gpus && are_new(true, GPU_BATCHING_TIME))
     }
 
     fn standings(&self, hosts: &mut Hosts, backlogs: &[Backlog], leeway: &Leeway) -> Vec<Standing> {

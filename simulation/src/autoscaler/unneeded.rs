@@ -166,9 +166,10 @@ impl Finder {
                                 .machine_of(&node.meta.name)
                                 .is_some_and(|(_, machine)| machine.meta.is_deleted()))
                 };
+                let is_plain = cluster.vitals.get(id).is_some_and(|vitals| vitals.is_plain);
                 let cause = match hosts.get(id.slot()) {
                     None => &KeepCause::NotStarted,
-                    _ if is_going() => &KeepCause::Deleting,
+                    _ if !is_plain && is_going() => &KeepCause::Deleting,
                     Some(host)
                         if !Utilization::of(host, settings, &group.set.spec.options).is_low() =>
                     {

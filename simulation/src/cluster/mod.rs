@@ -17,6 +17,7 @@ use std::sync::{Arc, Weak};
 pub(crate) use agenda::{Agenda, Work};
 pub(crate) use counts::{Brood, Coverage, Daemons, Outcomes};
 pub(crate) use ledger::{Ledger, pod_info};
+pub(crate) use nodes::Vitals;
 pub(crate) use queues::{Queue, QueueKey, Queues};
 use rustc_hash::FxHashMap;
 pub(crate) use stored::Stored;
@@ -30,7 +31,7 @@ use crate::objects::{
     ObjectReference, OwnerKey, Pod, Priorities, PriorityClass, ReplicaSet, Settings, Shape,
     StatefulSet,
 };
-use crate::table::{Id, Table};
+use crate::table::{Id, Notes, Table};
 use crate::time::Time;
 
 type PodsByNode = FxHashMap<Name, BTreeSet<Id<Pod>>>;
@@ -83,6 +84,9 @@ pub(crate) struct Cluster {
     pub blocked_drains: BTreeSet<Id<Machine>>,
     /// Rises with every change to a DaemonSet's spec.
     pub daemon_version: u64,
+    pub vitals: Notes<Node, Vitals>,
+    /// The Node that each Machine has, or had.
+    links: Notes<Machine, Id<Node>>,
     node_ids: FxHashMap<Name, Id<Node>>,
     machine_of: FxHashMap<Name, Id<Machine>>,
     /// Each shape as it was written, and as it is after admission.

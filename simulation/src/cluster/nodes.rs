@@ -7,12 +7,47 @@ use crate::keys;
 use crate::kind::Kind;
 use crate::objects::{DaemonSet, Machine, MachineSet, NO_EXECUTE, Node};
 use crate::table::Id;
+use crate::time::Time;
+
+/// What each pass asks of every Node, kept together so that it needn't visit the objects.
+#[derive(Clone, Copy)]
+pub(crate) struct Vitals {
+    pub ready_since: Option<Time>,
+    /// Whether its conditions are good, and it has the GPUs that its label promises.
+    pub is_sound: bool,
+    /// Whether it has neither a taint nor a cordon.
+    pub is_plain: bool,
+}
+
+impl Vitals {
+    fn of(node: &Node) -> Self {
+        let conditions = &node.status.conditions;
+        Self {
+            ready_since: node.ready_since(),
+            is_sound: conditions.holds("Ready")
+                && !conditions.holds("DiskPressure")
+                && !conditions.holds("NetworkUnavailable")
+                && (node.allocatable().gpus > 0 || node.accelerator().is_none()),
+            is_plain: node.spec.taints.is_empty() && !node.spec.unschedulable,
+        }
+    }
+}
 
 impl Cluster {
+    /// A Machine's Node, found without a look at either.
+    pub fn linked(&self, machine: Id<Machine>) -> Option<(Id<Node>, &Vitals)> {
+        let node = *self.links.get(machine)?;
+        Some((node, self.vitals.get(node)?))
+    }
+
     pub(super) fn node_changed(&mut self, id: Id<Node>, old: Option<&Node>, new: Option<&Node>) {
         let Some(node) = new.or(old) else { return };
         let name = &node.meta.name;
         self.wake(Work::Node(id));
+        match new {
+            Some(node) => self.vitals.set(id, Vitals::of(node)),
+            None => self.vitals.take(id),
+        };
         if let Some((machine_id, machine)) =
             self.machine_of(name).map(|(id, machine)| (id, machine.clone()))
         {
@@ -53,6 +88,9 @@ impl Cluster {
 
     fn node_added(&mut self, id: Id<Node>, node: &Node) {
         self.node_ids.insert(node.meta.name.clone(), id);
+        if let Some(machine) = self.machine_of.get(&node.meta.name) {
+            self.links.set(*machine, id);
+        }
         let pods = self.pods_on(&node.meta.name).filter(|(_, pod)| pod.occupies().is_some());
         for resident in pods
             .map(|(id, pod)| Resident { pod: Some(id), shape: pod.shape.clone() })
@@ -93,6 +131,10 @@ impl Cluster {
         if let Some(node) = new.and_then(Machine::node_name) {
             self.machine_of.insert(node.clone(), id);
         }
+        match new.and_then(|machine| self.node_of(machine)) {
+            Some((node, _)) => self.links.set(id, node),
+            None => self.links.take(id),
+        };
         if machine.meta.controller().is_none() {
             self.wake_where::<MachineSet>(|set| set.meta.namespace == machine.meta.namespace);
         }

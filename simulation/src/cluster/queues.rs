@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::names::{Name, fingerprint};
 use crate::objects::{Pod, Shape};
+use crate::resources::Resources;
 use crate::table::Id;
 use crate::time::Time;
 
@@ -35,6 +36,41 @@ pub(crate) struct Queue {
     pub hopes: Option<Vec<usize>>,
     /// Whether Nodes have changed since its Pods were told why they wait.
     pub stale: bool,
+    /// Whether the autoscaler's last answer to its Pods still holds.
+    pub is_answered: bool,
+    // What follows is the shape's, copied so that a walk through all queues stays in one place.
+    pub requests: Resources,
+    /// The priority below which it may preempt.
+    pub preempts_below: i32,
+    pub waits_for_peers: bool,
+    /// Whether Pods on other Nodes decide where it fits.
+    pub sees_domains: bool,
+}
+
+impl Queue {
+    fn new(pod: &Pod) -> Self {
+        let shape = &pod.shape;
+        let avoids_pods = !shape.affinity.pod_anti_affinity.required.is_empty();
+        Self {
+            shape: shape.clone(),
+            pinned: pod.pinned.clone(),
+            nominated: pod.nominated.clone(),
+            pods: BTreeMap::new(),
+            unmarked: BTreeSet::new(),
+            hopes: None,
+            stale: false,
+            is_answered: false,
+            requests: shape.requests.clone(),
+            preempts_below: if shape.never_preempts { i32::MIN } else { shape.priority() },
+            waits_for_peers: shape.waits_for_peers(),
+            sees_domains: shape.waits_for_peers() || avoids_pods,
+        }
+    }
+
+    /// Whether the scheduler has just found that its Pods fit no real Node.
+    pub fn is_stuck(&self) -> bool {
+        self.hopes.as_ref().is_some_and(Vec::is_empty) && !self.waits_for_peers
+    }
 }
 
 #[derive(Default)]
@@ -44,6 +80,8 @@ pub(crate) struct Queues {
     /// The queues that the scheduler should look at.
     pub stirred: FxHashSet<QueueKey>,
     pub news: News,
+    /// Whether any may wait for peers. If none does, a Pod's arrival on a Node concerns none.
+    pub has_peer_rules: bool,
 }
 
 /// What has happened to the hosts since the scheduler last looked.
@@ -69,6 +107,7 @@ impl Queues {
         {
             queue.pods.remove(&id);
             queue.unmarked.remove(&id);
+            queue.is_answered = false;
             if queue.pods.is_empty() {
                 self.all.remove(&key);
                 self.stirred.remove(&key);
@@ -76,17 +115,11 @@ impl Queues {
         }
         let (Some(key), Some(pod)) = (after, new) else { return };
         if self.all.is_empty() {
-            self.news = News::default();
+            (self.news, self.has_peer_rules) = Default::default();
         }
-        let queue = self.all.entry(key).or_insert_with(|| Queue {
-            shape: pod.shape.clone(),
-            pinned: pod.pinned.clone(),
-            nominated: pod.nominated.clone(),
-            pods: BTreeMap::new(),
-            unmarked: BTreeSet::new(),
-            hopes: None,
-            stale: false,
-        });
+        let queue = self.all.entry(key).or_insert_with(|| Queue::new(pod));
+        queue.is_answered = false;
+        self.has_peer_rules |= queue.waits_for_peers;
         queue.pods.insert(id, pod.meta.created());
         if pod.unschedulable.is_some() {
             queue.unmarked.remove(&id);

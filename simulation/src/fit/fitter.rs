@@ -48,7 +48,7 @@ impl Fitter {
     #[inline]
     pub fn fits(&mut self, hosts: &Hosts, slot: usize) -> bool {
         hosts.get(slot).is_some_and(|host| {
-            host.has_room_for(&self.shape)
+            host.has_room_for(&self.shape.requests)
                 && self.rules.verdict(host).allows()
                 && self.has_ports(host)
                 && self.topology.misfit(hosts, host).is_none()

@@ -16,6 +16,7 @@ pub(crate) struct Profile {
     pub labels: Labels,
     pub taints: Vec<Taint>,
     pub cordoned: bool,
+    pub has_accelerator: bool,
     /// The fingerprints of each label's key and value.
     domains: Vec<(u64, u64)>,
 }
@@ -27,6 +28,7 @@ impl Profile {
             labels.iter().map(|(key, value)| (fingerprint(key), fingerprint(value))).collect();
         Arc::new(Self {
             id: fingerprint(&(&domains, &taints, cordoned)),
+            has_accelerator: labels.contains_key(keys::ACCELERATOR),
             labels,
             taints,
             cordoned,
@@ -128,8 +130,9 @@ impl Host {
         }
     }
 
-    pub fn has_room_for(&self, shape: &Shape) -> bool {
-        shape.requests.fits(&self.requested, &self.allocatable)
+    #[inline]
+    pub fn has_room_for(&self, requests: &Resources) -> bool {
+        requests.fits(&self.requested, &self.allocatable)
     }
 
     pub fn push(&mut self, resident: Resident) {

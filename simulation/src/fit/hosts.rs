@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::host::{Host, Resident};
+use super::host::{Host, Profile, Resident};
 use crate::names::{Labels, Name};
 use crate::objects::{Pod, Shape};
 use crate::table::Id;
@@ -19,6 +19,8 @@ pub(crate) struct Hosts {
     slots: Vec<Option<Host>>,
     index: Index,
     log: Vec<Undo>,
+    /// The one copy of each, which stays in the cache through a walk of all hosts.
+    profiles: FxHashMap<u64, Arc<Profile>>,
     /// Each namespace's labels, for the selectors of Pod affinity.
     pub namespaces: FxHashMap<Name, Labels>,
 }
@@ -91,8 +93,16 @@ impl Hosts {
         self.slots.iter().enumerate().filter_map(|(slot, host)| Some((slot, host.as_ref()?)))
     }
 
+    pub fn lowest_priority(&self) -> i32 {
+        self.index.priorities.first_key_value().map_or(i32::MAX, |(lowest, _)| *lowest)
+    }
+
     pub fn has_priority_below(&self, priority: i32) -> bool {
-        self.index.priorities.first_key_value().is_some_and(|(lowest, _)| *lowest < priority)
+        self.lowest_priority() < priority
+    }
+
+    pub fn has_wide_anti_affinity(&self) -> bool {
+        self.selective_peers().any(|peers| peers.shape.has_wide_anti_affinity())
     }
 
     pub fn has_pod_affinity(&self) -> bool {
@@ -115,6 +125,8 @@ impl Hosts {
         }
         match (self.slots[slot].take(), host) {
             (old, Some(mut new)) => {
+                self.profiles.retain(|_, profile| Arc::strong_count(profile) > 1);
+                new.profile = self.profiles.entry(new.profile.id).or_insert(new.profile).clone();
                 old.into_iter().flat_map(|old| old.residents).for_each(|each| new.push(each));
                 self.slots[slot] = Some(new);
             }

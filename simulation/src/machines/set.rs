@@ -14,8 +14,6 @@ use crate::table::Id;
 use crate::time::seconds;
 use crate::world::{BURST, Outcome, Patch, World};
 
-type Member = (Id<Machine>, Arc<Machine>);
-
 pub(crate) fn sync(world: &mut World, id: Id<MachineSet>) -> Outcome {
     let Some(set) =
         world.get(id).filter(|set| !set.meta.is_deleted() && set.selects_its_template())
@@ -28,21 +26,20 @@ pub(crate) fn sync(world: &mut World, id: Id<MachineSet>) -> Outcome {
             world.set_controller(orphan, Some(set.meta.reference(Kind::MachineSet)))?;
         }
     }
-    let mut before = members(world, &set);
+    let mut members = members(world, &set);
     let wanted = usize::try_from(set.replicas).unwrap_or(0);
-    let scaled = if before.len() < wanted {
-        create(world, &set, (wanted - before.len()).min(BURST))
+    let scaled = if members.len() < wanted {
+        create(world, &set, (wanted - members.len()).min(BURST))
     } else {
-        let surplus = before.len() - wanted;
-        if surplus > 0 {
-            sort_for_deletion(&set, &mut before);
-        }
-        before.iter().take(surplus.min(BURST)).try_for_each(|(id, _)| world.delete(*id))
+        let surplus = members.len() - wanted;
+        let first = if surplus > 0 { order_of_deletion(world, &set, &members) } else { Vec::new() };
+        first.into_iter().take(surplus.min(BURST)).try_for_each(|id| world.delete(id))
     };
+    if members.len() != wanted {
+        members = self::members(world, &set);
+    }
 
-    let members = members(world, &set);
-    let ready: Vec<_> =
-        members.iter().filter_map(|(_, machine)| world.node_of(machine)?.1.ready_since()).collect();
+    let ready: Vec<_> = members.iter().filter_map(|id| world.linked(*id)?.1.ready_since).collect();
     let wait = seconds(set.spec.min_ready_seconds);
     let status = MachineSetStatus {
         observed_generation: set.meta.generation,
@@ -74,10 +71,9 @@ fn is_member(set: &MachineSet, machine: &Machine) -> bool {
     !machine.meta.is_deleted() && set.spec.selector.matches(&machine.meta.labels)
 }
 
-fn members(world: &World, set: &MachineSet) -> Vec<Member> {
-    let mut machines = world.machines.copy_owned_by(set.meta.owner_key(Kind::MachineSet));
-    machines.retain(|(_, machine)| is_member(set, machine));
-    machines
+fn members(world: &World, set: &MachineSet) -> Vec<Id<Machine>> {
+    let owned = world.machines.owned_by(set.meta.owner_key(Kind::MachineSet));
+    owned.filter(|(_, machine)| is_member(set, machine)).map(|(id, _)| id).collect()
 }
 
 /// Writes the size of the `providerSpec` where an autoscaler looks for it.
@@ -138,7 +134,9 @@ fn create(world: &mut World, set: &MachineSet, count: usize) -> Outcome {
     Ok(())
 }
 
-fn sort_for_deletion(set: &MachineSet, machines: &mut [Member]) {
+fn order_of_deletion(world: &World, set: &MachineSet, members: &[Id<Machine>]) -> Vec<Id<Machine>> {
+    let mut machines: Vec<_> =
+        members.iter().filter_map(|id| Some((*id, world.machines.get(*id)?))).collect();
     machines.sort_by_key(|(_, machine)| machine.meta.created());
     match &*set.spec.delete_policy {
         "Oldest" => {}
@@ -151,5 +149,6 @@ fn sort_for_deletion(set: &MachineSet, machines: &mut [Member]) {
             .any(|key| machine.meta.annotation(key).is_some_and(|mark| !mark.is_empty()))
     };
     // A marked Machine goes before a failed one, or the autoscaler's drained Node would stay.
-    machines.sort_by_key(|(_, machine)| (!is_marked(machine), !machine.has_failed()));
+    machines.sort_by_cached_key(|(_, machine)| (!is_marked(machine), !machine.has_failed()));
+    machines.into_iter().map(|(id, _)| id).collect()
 }

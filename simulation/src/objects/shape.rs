@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::constraints::{Affinity, Spread, Taint, Toleration};
+use crate::keys;
 use crate::names::{Labels, Name, fingerprint};
 use crate::resources::Resources;
 
@@ -101,6 +102,12 @@ impl Shape {
 
     pub fn has_pod_affinity(&self) -> bool {
         !self.affinity.pod_affinity.is_empty() || !self.affinity.pod_anti_affinity.is_empty()
+    }
+
+    /// Whether it keeps other Pods away from more than its own Node.
+    pub fn has_wide_anti_affinity(&self) -> bool {
+        let mut terms = self.affinity.pod_anti_affinity.required.iter();
+        terms.any(|term| &*term.topology_key != keys::HOSTNAME)
     }
 
     /// Whether another Pod's arrival can make room for it.

@@ -50,11 +50,14 @@ impl Scheduler {
         let mut turns: BinaryHeap<_> =
             queues.stirred.iter().filter_map(|key| turn(*key, queues.all.get(key)?)).collect();
         let mut fitter: Option<(QueueKey, Fitter)> = None;
-        for _ in 0..BATCH.max(turns.len() / 8) {
-            let Some((_, _, Reverse(id), key)) = turns.pop() else { break };
+        let mut left = BATCH.max(turns.len() / 8);
+        while left > 0
+            && let Some((_, _, Reverse(id), key)) = turns.pop()
+        {
             if is_too_late(world, key) {
                 continue;
             }
+            left -= 1;
             let Some(pod) = world.get(id) else { continue };
             let (_, fitter) = match &mut fitter {
                 Some(known) if known.0 == key => known,
@@ -123,11 +126,11 @@ fn is_too_late(cluster: &mut Cluster, key: QueueKey) -> bool {
     let Cluster { queues, hosts, .. } = cluster;
     let Some(queue) = queues.all.get_mut(&key) else { return true };
     let has_room =
-        |slot: &usize| hosts.get(*slot).is_some_and(|host| host.has_room_for(&queue.shape));
+        |slot: &usize| hosts.get(*slot).is_some_and(|host| host.has_room_for(&queue.requests));
     let is_quiet = queue.unmarked.is_empty()
         && !queue.stale
         && queue.nominated.is_none()
-        && !hosts.has_priority_below(queue.shape.priority());
+        && !hosts.has_priority_below(queue.preempts_below);
     let Some(hopes) = queue.hopes.as_mut().filter(|hopes| is_quiet && !hopes.iter().any(has_room))
     else {
         return false;
@@ -154,27 +157,30 @@ fn siblings<'a>(cluster: &'a Cluster, pod: &Pod) -> Option<&'a Selector> {
 fn take_news(cluster: &mut Cluster) {
     let Cluster { queues, hosts, .. } = cluster;
     let news = mem::take(&mut queues.news);
+    if news.opened.is_empty()
+        && !(news.nodes_changed || news.domain_opened || queues.has_peer_rules)
+    {
+        return;
+    }
     let opened: Vec<_> =
         news.opened.iter().filter_map(|slot| Some((*slot, hosts.get(*slot)?))).collect();
     let domain_opened = news.domain_opened || (news.nodes_changed && hosts.has_pod_affinity());
+    let lowest = hosts.lowest_priority();
     for (key, queue) in &mut queues.all {
         queue.stale |= news.nodes_changed;
-        let shape = &queue.shape;
-        let waits_for_peers = shape.waits_for_peers();
-        let sees_domains = waits_for_peers || !shape.affinity.pod_anti_affinity.required.is_empty();
         let mut stirred = news.nodes_changed;
         if domain_opened
-            || (sees_domains && !news.opened.is_empty())
-            || (waits_for_peers && news.pods_placed)
+            || (queue.sees_domains && !news.opened.is_empty())
+            || (queue.waits_for_peers && news.pods_placed)
         {
             (queue.hopes, stirred) = (None, true);
         } else if let Some(hopes) = &mut queue.hopes {
-            let may_preempt = !shape.never_preempts && hosts.has_priority_below(shape.priority());
+            let may_preempt = lowest < queue.preempts_below;
             let known = hopes.len();
             hopes.extend(
                 opened
                     .iter()
-                    .filter(|(_, host)| may_preempt || host.has_room_for(shape))
+                    .filter(|(_, host)| may_preempt || host.has_room_for(&queue.requests))
                     .map(|(slot, _)| slot),
             );
             if hopes.len() > known {
