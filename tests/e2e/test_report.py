@@ -30,6 +30,7 @@ return {
   text: document.body.innerText,
   active: document.querySelectorAll('script, img, link, iframe, [href], [src]').length,
   answerBottom: box(document.querySelector('h1')).bottom,
+  firstFigureRight: box(document.querySelector('td:not(.label)')).right,
   timeAxes: shown('svg.time').map(it => [box(it).left, box(it).right].join()),
   smallestLabel: Math.min(...shown('svg text').map(it => box(it).height)),
   cutLabels: shown('svg text').filter(it => box(it).left < 0 || box(it).right > innerWidth).length,
@@ -82,6 +83,7 @@ def look(chromium, tmp_path, arguments, width, scheme):
 def test_a_large_report_reads_on_any_screen(chromium, tmp_path, large, width, scheme):
     seen = look(chromium, tmp_path, large, width, scheme)
     assert len(seen["timeAxes"]) == 30 + 3
+    assert seen["firstFigureRight"] < width
     assert MARKUP in seen["text"]
 
 

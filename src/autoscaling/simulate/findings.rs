@@ -16,6 +16,8 @@ const MOST_NAMES: usize = 100;
 pub struct Causes {
     /// The seconds that each Pod, by its index, has waited.
     waits: BTreeMap<Arc<WaitCause>, BTreeMap<usize, f64>>,
+    /// The seconds that went to each pool's provisioning. In `waits` they are one cause.
+    provisioning: BTreeMap<Name, f64>,
     keeps: BTreeMap<KeepCause, Keep>,
 }
 
@@ -28,7 +30,11 @@ struct Keep {
 }
 
 impl Causes {
-    pub fn waited(&mut self, pod: usize, cause: Arc<WaitCause>, seconds: f64) {
+    pub fn waited(&mut self, pod: usize, mut cause: Arc<WaitCause>, seconds: f64) {
+        if let WaitCause::Provisioning(pool) = &*cause {
+            *self.provisioning.entry(pool.clone()).or_default() += seconds;
+            cause = Arc::new(WaitCause::Provisioning(Name::default()));
+        }
         *self.waits.entry(cause).or_default().entry(pod).or_default() += seconds;
     }
 
@@ -57,7 +63,11 @@ impl Causes {
         let never = never
             .into_iter()
             .map(|(cause, names)| (names.len() as f64, never_started(&cause, names, pools)));
-        let waits = self.waits.into_iter().map(|(cause, mut pods)| {
+        let slow = largest_first(self.provisioning.iter().map(|(pool, seconds)| (*seconds, pool)));
+        let waits = self.waits.into_iter().map(|(mut cause, mut pods)| {
+            if matches!(*cause, WaitCause::Provisioning(_)) {
+                cause = Arc::new(WaitCause::Provisioning(some_of(&slow, slow.len()).into()));
+            }
             // How long a Pod that can never start has waited says only how long the run was.
             pods.retain(|pod, _| has_started(*pod) || !matches!(*cause, WaitCause::FitsNoPool(_)));
             let (pods, wait_seconds) = (pods.len(), pods.values().sum());

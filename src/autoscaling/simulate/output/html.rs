@@ -168,7 +168,11 @@ fn table(page: &mut String, table: &Table) -> fmt::Result {
     {
         page.push_str("<tr>");
         for (column, cell) in row.iter().enumerate() {
-            let class = if column < table.labels { r#" class="label""# } else { "" };
+            let class = match column < table.labels {
+                true if cell.len() > 20 => r#" class="label long""#,
+                true => r#" class="label""#,
+                false => "",
+            };
             write!(page, "<{tag}{class}>{}</{tag}>", Escaped(cell))?;
         }
         page.push_str("</tr>\n");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use autoscaling_apiserver::{ClockMode, Fixture, Profile};
 use serde_json::{Value, json};
 
-use super::{MACHINE_API, cluster, deployment, list, pod_spec, report, simulate, timeline};
+use super::{MACHINE_API, cluster, deployment, list, pod_spec, pool, report, simulate, timeline};
 use crate::commands::{assert_refused, example, succeeded};
 use crate::support::{Client, run};
 
@@ -164,4 +164,15 @@ async fn the_live_cluster_has_the_same_timeline() {
         }
     }
     assert_eq!(live, offline);
+}
+
+#[tokio::test]
+async fn the_provisioning_of_all_pools_is_one_finding() {
+    let trace =
+        "start,duration,cpu,memory,count,nodeSelector\n0,60,3,1Gi,1,pool=a\n1h,60,3,1Gi,2,pool=b\n";
+    let report = report(&[cluster(2), pool("b", 0, 0, 2)].concat(), &[("trace", trace)], &[]).await;
+    let findings = report["findings"].as_array().unwrap();
+    let waits: Vec<_> = findings.iter().filter(|each| each["kind"] == "waited").collect();
+    assert_eq!((waits.len(), &waits[0]["pods"]), (1, &json!(3)));
+    assert!(waits[0]["message"].as_str().unwrap().contains("Nodes of b, a were"), "{waits:?}");
 }
