@@ -46,8 +46,9 @@ enum Fate {
 /// Whether other objects depend on this one: it defines a kind, a namespace, or a class that
 /// admission looks up.
 pub fn is_foundation(document: &Document) -> bool {
+    let r#type = (document.value.api_version(), document.value.kind());
     is_kept(document)
-        || (document.value.api_version(), document.value.kind()) == ("v1", "Namespace")
+        || matches!(r#type, ("v1", "Namespace") | ("project.openshift.io/v1", "Project"))
 }
 
 /// Whether even a check stores it. Overlays of one base may well name the same object, so it stores

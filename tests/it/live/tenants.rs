@@ -71,3 +71,21 @@ async fn namespaces_are_listed_and_deleted_as_projects() {
     client.delete(&shop).await.expect(200);
     client.get("/api/v1/namespaces/shop").await.expect(404);
 }
+
+#[tokio::test]
+async fn a_loaded_project_is_the_namespace_of_what_is_in_it() {
+    let metadata = json!({"name": "shop", "labels": {"team": "a"}});
+    let project =
+        json!({"apiVersion": "project.openshift.io/v1", "kind": "Project", "metadata": metadata});
+    let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "shop"}});
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("shop.yaml"), format!("--- {map}\n--- {project}\n")).unwrap();
+    let (_server, client) = start(manual().load(folder.path()));
+    let labelled = json!({"metadata": {"labels": {"tier": "b"}}});
+    let namespace = client.patch("/api/v1/namespaces/shop", &labelled).await.expect(200);
+    let labels = &namespace["metadata"]["labels"];
+    assert_eq!(
+        json!([namespace["kind"], labels["team"], labels["tier"]]),
+        json!(["Namespace", "a", "b"])
+    );
+}
