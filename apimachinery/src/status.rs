@@ -224,6 +224,23 @@ impl ApiError {
         self
     }
 
+    /// Gives a new message to each cause for which `reword` has one.
+    pub fn with_reworded_causes(mut self, reword: impl Fn(&Cause) -> Option<String>) -> Self {
+        let Status { message, details, .. } = &mut *self.0;
+        // The message lists the causes in their order, so one pass finds them all.
+        let (mut reworded, mut rest) = (String::new(), message.as_str());
+        for cause in details.iter_mut().flat_map(|details| &mut details.causes) {
+            let Some(new) = reword(cause) else { continue };
+            let old = std::mem::replace(&mut cause.message, new);
+            if let Some((before, after)) = rest.split_once(&format!("{}: {old}", cause.field)) {
+                reworded.extend([before, &cause.field, ": ", &cause.message]);
+                rest = after;
+            }
+        }
+        *message = reworded + rest;
+        self
+    }
+
     pub fn with_retry_after(mut self, seconds: u32) -> Self {
         self.0.details.get_or_insert_default().retry_after_seconds = Some(seconds);
         self

@@ -2,6 +2,7 @@
 
 pub mod body;
 mod discovery;
+mod empty_values;
 mod gzip;
 pub mod health;
 mod info;

@@ -17,7 +17,7 @@ use super::body::Encoding;
 use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
-use super::{Api, ResourceInfo, body, gzip, list, stalls, watch};
+use super::{Api, ResourceInfo, body, empty_values, gzip, list, stalls, watch};
 use crate::catalog::{Request, Source, Target, Warnings};
 use crate::registry::{Change, Deletion, Registry, Served};
 use crate::runtime::{LARGE_BYTES, compute};
@@ -161,7 +161,12 @@ impl Call<'_> {
             }
             Verb::Patch => self.patch(registry, target, body::patch_type(content_type)).await?,
         };
-        let written = registry.write(request(options), change).await?;
+        let written = match registry.write(request(options), change).await {
+            Err(error) if !resource.is_custom() => {
+                return Err(empty_values::show_as_sent(error, content_type, &self.body).await);
+            }
+            outcome => outcome?,
+        };
         renderer.one(if written.created { 201 } else { 200 }, written.object)
     }
 
