@@ -35,15 +35,19 @@ pub fn body(request: &Request, body: Decoded) -> Result<Value, ApiError> {
         ))
     };
     // Upstream converts an object of another API of its kind, and only then sees that it is misplaced.
-    let is_twin = api_version != resource.api_version
-        && !resource.is_custom()
-        && kind == resource.kind
-        && builtin::find(&api_version, &kind).is_some();
-    if !is_twin {
+    let is_other = api_version != resource.api_version;
+    let twin = (is_other && !resource.is_custom() && kind == resource.kind)
+        .then(|| builtin::find(&api_version, &kind))
+        .flatten();
+    let is_alias = twin.is_some_and(|twin| twin.api_version() == resource.api_version);
+    if is_alias {
+        object.set(&["apiVersion"], resource.api_version.as_str());
+    }
+    if twin.is_none() || is_alias {
         let faults = conform(resource, &mut object, duplicates).map_err(refuse)?;
         report(request, faults).map_err(refuse)?;
     }
-    if api_version != resource.api_version {
+    if is_other && !is_alias {
         return Err(ApiError::bad_request(format!(
             "the API version in the data ({api_version}) does not match the expected API version ({})",
             resource.api_version

@@ -12,6 +12,9 @@ pub(crate) const META_PACKAGE: &str = "io.k8s.apimachinery.pkg.apis.meta.v1";
 
 /// The built-in kind of that name, lists included.
 pub fn find(api_version: &str, kind: &str) -> Option<&'static BuiltinType> {
+    // Of the versions that are gone, this one is still taken. It has the fields of its successor.
+    let is_old_eviction = (api_version, kind) == ("policy/v1beta1", "Eviction");
+    let api_version = if is_old_eviction { "policy/v1" } else { api_version };
     named(kind).find(|t| t.is_kind() && t.api_version() == api_version)
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use autoscaling_apiserver::{Fixture, Profile};
 use flate2::read::GzDecoder;
 use openapi::builtin::{decode_protobuf, find};
 use serde_json::{Value, json};
@@ -122,6 +123,18 @@ async fn the_kept_protobuf_is_of_the_current_object_in_the_view_that_was_asked_f
         let length = number(&mut socket, 4).await;
         assert_eq!(event(&take(&mut socket, length).await), expected);
     }
+}
+
+#[tokio::test]
+async fn an_eviction_may_come_in_its_beta_version() {
+    let server = Fixture::builder().profile(Profile::Kubernetes).start().unwrap();
+    let (client, pods) = (Client::new(server.url()), "/api/v1/namespaces/default/pods");
+    let spec = json!({"containers": [{"name": "a", "image": "a"}]});
+    client.post(pods, &json!({"metadata": {"name": "a"}, "spec": spec})).await.expect(201);
+    let body = b"k8s\0\n\x1a\n\x0epolicy/v1beta1\x12\x08Eviction\x12\x05\n\x03\n\x01a";
+    let evict = client.request("POST", &format!("{pods}/a/eviction"));
+    evict.header("content-type", PROTOBUF).body(&body[..]).await.expect(201);
+    client.get(&format!("{pods}/a")).await.expect(404);
 }
 
 #[tokio::test]
