@@ -65,9 +65,18 @@ impl Process {
 
     /// Like [`Process::start`]. Standard input gets `input` and is closed, or else stays open.
     pub async fn start_with_input(flags: &[&str], input: Option<&[u8]>) -> Self {
+        Self::launch(&mut command(flags), input).await
+    }
+
+    /// Like [`Process::start`], with more variables in its environment.
+    pub async fn start_with_variables(flags: &[&str], variables: &[(&str, &Path)]) -> Self {
+        Self::launch(command(flags).envs(variables.iter().copied()), None).await
+    }
+
+    async fn launch(command: &mut Command, input: Option<&[u8]>) -> Self {
         let folder = TempDir::new().unwrap();
         let log = folder.path().join(LOG);
-        let mut child = command(flags)
+        let mut child = command
             .args(["--listen", "127.0.0.1:0"])
             .current_dir(&folder)
             .stderr(File::create(&log).unwrap())

@@ -177,3 +177,26 @@ async fn a_flag_puts_an_address_behind_a_service() {
     let found = message(&create("other").await, 500);
     assert!(found.contains("x509: ") && found.contains("hooks.system.svc"), "{found}");
 }
+
+#[tokio::test]
+async fn without_a_bundle_the_systems_authorities_are_trusted() {
+    let webhook = Webhook::start(by_name).await;
+    let folder = tempfile::TempDir::new().unwrap();
+    let roots = folder.path().join("roots.pem");
+    let hooks = vec![hook("a", json!({"url": format!("https://{}", webhook.address)}))];
+    let object = configuration(VALIDATING, "a", hooks);
+    for (trusted, code, ending) in [
+        (webhook.ca.pem(), 400, "denied the request: TooBig"),
+        (TestCa::new().pem(), 500, "x509: certificate signed by unknown authority"),
+        (String::new(), 500, "x509: certificate signed by unknown authority"),
+    ] {
+        std::fs::write(&roots, trusted).unwrap();
+        let variables = [("SSL_CERT_FILE", &*roots), ("SSL_CERT_DIR", folder.path())];
+        let flags = ["--in-memory", "--profile", "kubernetes"];
+        let server = Process::start_with_variables(&flags, &variables).await;
+        server.client.post(&path_of(VALIDATING), &object).await.expect(201);
+        let path = "/api/v1/namespaces/default/configmaps";
+        let found = message(&server.client.post(path, &super::config_map("reason")).await, code);
+        assert!(found.ends_with(ending), "{found}");
+    }
+}

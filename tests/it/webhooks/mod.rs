@@ -3,6 +3,7 @@
 //! The tests that use a [`Stage`] hold for kube-apiserver too. To see that, put `kubectl proxy` in
 //! front of a new one, and give its URL as `REAL_SERVER`.
 
+mod cluster;
 mod conversion;
 mod failures;
 mod files;
