@@ -11,11 +11,18 @@ use crate::registry::authority::{self, ResourceAttributes};
 use crate::registry::{Attributes, Plugin};
 use crate::runtime::MaybeReady;
 
-pub struct CertificateSigners;
+pub enum CertificateSigners {
+    Approval,
+    Signing,
+}
 
 impl Plugin for CertificateSigners {
     fn handles(&self, Attributes { request, .. }: &Attributes) -> bool {
-        request.subresource().is_some()
+        let own = match self {
+            Self::Approval => Subresource::Approval,
+            Self::Signing => Subresource::Status,
+        };
+        request.subresource() == Some(own)
             && request.target.resource.storage.prefix
                 == "certificates.k8s.io/certificatesigningrequests/"
     }

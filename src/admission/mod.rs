@@ -21,33 +21,66 @@ mod storage_protection;
 mod taint_nodes;
 mod webhook;
 
+use std::sync::Arc;
+
 use apimachinery::{ApiError, Object};
 use serde_json::Value;
 
 pub use self::built_in_groups::BuiltInGroups;
-pub use self::certificate_signers::CertificateSigners;
-pub use self::certificate_subject::CertificateSubjectRestriction;
-pub use self::claim_resize::PersistentVolumeClaimResize;
-pub use self::default_class::{DefaultIngressClass, DefaultStorageClass};
-pub use self::default_tolerations::DefaultTolerationSeconds;
+use self::certificate_signers::CertificateSigners;
+use self::certificate_subject::CertificateSubjectRestriction;
+use self::claim_resize::PersistentVolumeClaimResize;
+use self::default_class::{DefaultIngressClass, DefaultStorageClass};
+use self::default_tolerations::DefaultTolerationSeconds;
 pub use self::definition_lifecycle::DefinitionLifecycle;
 pub use self::device_admin_access::DeviceAdminAccess;
 pub use self::dynamic::{Dynamic, authorizer};
-pub use self::limit_ranger::LimitRanger;
+use self::limit_ranger::LimitRanger;
 pub use self::namespace_lifecycle::NamespaceLifecycle;
-pub use self::pod_security::PodSecurity;
-pub use self::policy::ValidatingPolicies;
-pub use self::priority::Priority;
+use self::pod_security::PodSecurity;
+use self::policy::ValidatingPolicies;
+use self::priority::Priority;
 pub use self::quota::Quota;
-pub use self::runtime_class::RuntimeClass;
-pub use self::service_account::ServiceAccount;
-pub use self::storage_protection::StorageObjectInUseProtection;
-pub use self::taint_nodes::TaintNodesByCondition;
-pub use self::webhook::{MutatingWebhooks, ValidatingWebhooks};
-use crate::registry::{Attributes, Operation, parse};
+use self::runtime_class::RuntimeClass;
+use self::service_account::ServiceAccount;
+use self::storage_protection::StorageObjectInUseProtection;
+use self::taint_nodes::TaintNodesByCondition;
+use self::webhook::{MutatingWebhooks, ValidatingWebhooks};
+use crate::registry::{Attributes, Operation, Plugin, parse};
 
 const CLAIMS: &str = "core/persistentvolumeclaims/";
 const PODS: &str = "core/pods/";
+
+/// A plugin with upstream's name for it.
+pub type NamedPlugin = (&'static str, Box<dyn Plugin>);
+
+/// In the order of upstream's.
+pub fn for_built_in_kinds(is_live_cluster: bool) -> Vec<NamedPlugin> {
+    vec![
+        ("LimitRanger", Box::new(LimitRanger)),
+        ("ServiceAccount", Box::new(ServiceAccount { expects_default: is_live_cluster })),
+        ("TaintNodesByCondition", Box::new(TaintNodesByCondition)),
+        ("PodSecurity", Box::new(PodSecurity)),
+        ("Priority", Box::new(Priority)),
+        ("DefaultTolerationSeconds", Box::new(DefaultTolerationSeconds)),
+        ("DefaultStorageClass", Box::new(DefaultStorageClass)),
+        ("StorageObjectInUseProtection", Box::new(StorageObjectInUseProtection)),
+        ("PersistentVolumeClaimResize", Box::new(PersistentVolumeClaimResize)),
+        ("RuntimeClass", Box::new(RuntimeClass)),
+        ("CertificateApproval", Box::new(CertificateSigners::Approval)),
+        ("CertificateSigning", Box::new(CertificateSigners::Signing)),
+        ("CertificateSubjectRestriction", Box::new(CertificateSubjectRestriction)),
+        ("DefaultIngressClass", Box::new(DefaultIngressClass)),
+    ]
+}
+
+pub fn configured_by_objects(dynamic: &Arc<Dynamic>) -> Vec<NamedPlugin> {
+    vec![
+        ("MutatingAdmissionWebhook", Box::new(MutatingWebhooks::new(dynamic))),
+        ("ValidatingAdmissionPolicy", Box::new(ValidatingPolicies::new(dynamic))),
+        ("ValidatingAdmissionWebhook", Box::new(ValidatingWebhooks::new(dynamic))),
+    ]
+}
 
 /// Whether the request is for an object that is stored under `prefix`, and for no subresource.
 fn is_about(attributes: &Attributes, prefix: &str) -> bool {

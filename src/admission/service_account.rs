@@ -16,7 +16,10 @@ const MIRROR: &str = "kubernetes.io/config.mirror";
 const VOLUME_PREFIX: &str = "kube-api-access-";
 const MOUNT_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-pub struct ServiceAccount;
+pub struct ServiceAccount {
+    /// Whether a controller gives each namespace its default account.
+    pub expects_default: bool,
+}
 
 impl Plugin for ServiceAccount {
     fn handles(&self, Attributes { request, operation, .. }: &Attributes) -> bool {
@@ -31,11 +34,11 @@ impl Plugin for ServiceAccount {
         attributes: &'a Attributes,
         new: Option<&'a mut Value>,
     ) -> MaybeReady<'a> {
-        new.map_or(Ok(()), |pod| admit(attributes, pod)).into()
+        new.map_or(Ok(()), |pod| admit(attributes, pod, self.expects_default)).into()
     }
 }
 
-fn admit(attributes: &Attributes, pod: &mut Value) -> Result<(), ApiError> {
+fn admit(attributes: &Attributes, pod: &mut Value, expects_default: bool) -> Result<(), ApiError> {
     let named = Pod::of(pod).spec().service_account_name().value();
     if pod.annotation(MIRROR).is_some() {
         let why = "a mirror pod may not reference service accounts";
@@ -46,7 +49,8 @@ fn admit(attributes: &Attributes, pod: &mut Value) -> Result<(), ApiError> {
     let stored =
         attributes.registry.store().get(&format!("core/serviceaccounts/{namespace}/{name}"));
     // A new namespace is about to get its account, and files come in any order.
-    if stored.is_none() && name != DEFAULT && attributes.request.source == Source::Api {
+    let is_expected = expects_default && name == DEFAULT;
+    if stored.is_none() && !is_expected && attributes.request.source == Source::Api {
         let why = format!(
             "error looking up service account {namespace}/{name}: serviceaccount {} not found",
             quote(&name)

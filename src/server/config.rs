@@ -50,8 +50,8 @@ pub struct Config {
     pub token_file: Option<PathBuf>,
     pub client_ca_file: Option<PathBuf>,
     pub access: Access,
-    /// Whether the admission plugin ServiceAccount runs, unless that is left to the profile.
-    pub service_account_admission: Option<bool>,
+    /// Upstream's names of the admission plugins that don't run, unless that is left to the profile.
+    pub disabled_plugins: Option<Vec<String>>,
     pub allow_insecure_remote: bool,
     pub cluster: Option<cluster::Client>,
     /// The only groups to serve.
@@ -80,7 +80,7 @@ impl Default for Config {
             token_file: None,
             client_ca_file: None,
             access: Access::default(),
-            service_account_admission: None,
+            disabled_plugins: None,
             allow_insecure_remote: false,
             cluster: None,
             groups: None,

@@ -11,9 +11,7 @@ use futures_util::future::{try_join, try_join_all, try_join4};
 
 use super::Config;
 use super::security::certificates_in;
-use crate::admission::{
-    self, BuiltInGroups, DefinitionLifecycle, Dynamic, NamespaceLifecycle, ServiceAccount,
-};
+use crate::admission::{self, BuiltInGroups, DefinitionLifecycle, Dynamic, NamespaceLifecycle};
 use crate::auth::{Mode, NoEscalation};
 use crate::autoscaling::bundled::Bundled;
 use crate::autoscaling::live::Advice;
@@ -100,33 +98,17 @@ impl Profile {
 
     fn admission(self, config: &Config, dynamic: Option<&Arc<Dynamic>>) -> Vec<Box<dyn Plugin>> {
         let remote = config.cluster.clone().map(cluster::Namespaces::new);
-        let mut plugins: Vec<Box<dyn Plugin>> = vec![
-            Box::new(NamespaceLifecycle { remote }),
-            Box::new(DefinitionLifecycle),
-            Box::new(BuiltInGroups),
-        ];
+        let enabled = |named: Vec<admission::NamedPlugin>| {
+            named.into_iter().filter(|(name, _)| self.runs(name, config)).map(|(_, plugin)| plugin)
+        };
+        let mut plugins: Vec<_> =
+            enabled(vec![("NamespaceLifecycle", Box::new(NamespaceLifecycle { remote }))])
+                .collect();
+        plugins.push(Box::new(DefinitionLifecycle));
+        plugins.push(Box::new(BuiltInGroups));
         if self != Self::Autoscaling {
-            plugins.push(Box::new(admission::LimitRanger));
-        }
-        if config.service_account_admission.unwrap_or(self == Self::Cluster) {
-            plugins.push(Box::new(ServiceAccount));
-        }
-        if self != Self::Autoscaling {
-            // In the order of upstream's.
-            plugins.extend::<[Box<dyn Plugin>; _]>([
-                Box::new(admission::TaintNodesByCondition),
-                Box::new(admission::PodSecurity),
-                Box::new(admission::Priority),
-                Box::new(admission::DefaultTolerationSeconds),
-                Box::new(admission::DefaultStorageClass),
-                Box::new(admission::StorageObjectInUseProtection),
-                Box::new(admission::PersistentVolumeClaimResize),
-                Box::new(admission::RuntimeClass),
-                Box::new(admission::CertificateSigners),
-                Box::new(admission::CertificateSubjectRestriction),
-                Box::new(admission::DefaultIngressClass),
-                Box::new(admission::DeviceAdminAccess),
-            ]);
+            plugins.extend(enabled(admission::for_built_in_kinds(self == Self::Cluster)));
+            plugins.push(Box::new(admission::DeviceAdminAccess));
         }
         if let Some(simulation) = self.simulation(config) {
             plugins.push(Box::new(Advice(simulation)));
@@ -135,18 +117,24 @@ impl Profile {
             plugins.extend(autoscaling::admission::plugins());
         }
         if let Some(dynamic) = dynamic.filter(|_| self != Self::Autoscaling) {
-            plugins.push(Box::new(admission::MutatingWebhooks::new(dynamic)));
-            plugins.push(Box::new(admission::ValidatingPolicies::new(dynamic)));
-            plugins.push(Box::new(admission::ValidatingWebhooks::new(dynamic)));
+            plugins.extend(enabled(admission::configured_by_objects(dynamic)));
         }
         if config.access.mode == Mode::Rbac {
             plugins.push(Box::new(NoEscalation));
         }
         if self != Self::Autoscaling {
             // Last, since it counts a write as done.
-            plugins.push(Box::new(admission::Quota));
+            plugins.extend(enabled(vec![("ResourceQuota", Box::new(admission::Quota))]));
         }
         plugins
+    }
+
+    fn runs(self, plugin: &str, config: &Config) -> bool {
+        match &config.disabled_plugins {
+            Some(disabled) => !disabled.iter().any(|each| each == plugin),
+            // Only a live cluster makes the accounts that it asks for.
+            None => plugin != "ServiceAccount" || self == Self::Cluster,
+        }
     }
 
     /// Without `dynamic` it calls no webhook and runs no policy.

@@ -56,7 +56,9 @@ impl Plugin for PodSecurity {
             | "batch/jobs/" => ReplicationController::of(new).spec().template().or_zero(),
             _ => return MaybeReady::ok(()),
         };
-        warn(attributes, policy_in_force(attributes).warn, template);
+        if let Some(policy) = policy_in_force(attributes) {
+            warn(attributes, policy.warn, template);
+        }
         MaybeReady::ok(())
     }
 }
@@ -65,9 +67,9 @@ fn policy_of(namespace: &Value) -> Policy {
     Policy::of(Namespace::of(namespace).metadata().labels())
 }
 
-fn policy_in_force(attributes: &Attributes) -> Policy {
-    let namespace = stored_one(attributes, NAMESPACES, &attributes.request.target.namespace);
-    policy_of(&namespace.unwrap_or_default())
+/// `None` if there is no such namespace.
+fn policy_in_force(attributes: &Attributes) -> Option<Policy> {
+    stored_one(attributes, NAMESPACES, &attributes.request.target.namespace).as_ref().map(policy_of)
 }
 
 /// `PodSecurity "STANDARD": …`, unless the Pod meets it.
@@ -88,7 +90,10 @@ fn check_pod(attributes: &Attributes, pod: Pod<'_>) -> Result<(), ApiError> {
     if attributes.old.is_some_and(|old| images(Pod::of(old)).eq(images(pod))) {
         return Ok(());
     }
-    let policy = policy_in_force(attributes);
+    let policy = policy_in_force(attributes).ok_or_else(|| {
+        let namespace = quote(&attributes.request.target.namespace);
+        ApiError::internal(format!("failed to lookup namespace {namespace}"))
+    })?;
     if let Some(verdict) = verdict(policy.enforce, pod.cast()) {
         let pods = attributes.request.target.resource.group_resource();
         return Err(ApiError::forbidden(pods, pod.json().name(), format!("violates {verdict}")));

@@ -8,8 +8,8 @@ use clap::Parser;
 use storage::Location;
 
 use super::arguments::{Arguments, parse_switch};
-use super::etcd;
-use super::upstream::{APISERVER, DEFAULT_PLUGINS, IDLE_PLUGINS};
+use super::upstream::APISERVER;
+use super::{etcd, values};
 use crate::BoxError;
 use crate::cli::flags::ServerFlags;
 use crate::cli::logging::Level;
@@ -19,7 +19,6 @@ use crate::server::{Config, Server, Tls, write_private};
 use crate::tls::Identity;
 
 const VARIABLE_PREFIX: &str = "AUTOSCALING_APISERVER_";
-const SERVICE_ACCOUNT: &str = "ServiceAccount";
 /// The flags that `serve` has too, with the same meaning.
 const SHARED: [&str; 7] = [
     "client-ca-file",
@@ -40,7 +39,7 @@ struct Own {
 
 pub async fn run(words: &[String]) -> Result<(), BoxError> {
     let Some(flags) = APISERVER.parse(words)? else { return Ok(()) };
-    refuse_unsupported_values(&flags)?;
+    values::refuse_unsupported(&flags)?;
     let own = own_flags(&flags)?;
     own.logging.start(Level::Info);
     raise_file_limit();
@@ -50,30 +49,6 @@ pub async fn run(words: &[String]) -> Result<(), BoxError> {
     }
     tracing::info!("ready at {}", server.url);
     std::future::pending().await
-}
-
-/// Some flags are supported only as far as they ask for what the server does anyway.
-fn refuse_unsupported_values(flags: &Arguments) -> Result<(), String> {
-    let is_in = |names: &str, name: &str| names.split_whitespace().any(|each| each == name);
-    type Check<'a> = &'a dyn Fn(&str) -> bool;
-    let checks: [(&str, Check); 5] = [
-        ("authorization-mode", &|mode| matches!(mode, "RBAC" | "AlwaysAllow")),
-        ("enable-admission-plugins", &|it| is_in(DEFAULT_PLUGINS, it) || is_in(IDLE_PLUGINS, it)),
-        ("disable-admission-plugins", &|it| it == SERVICE_ACCOUNT || !is_in(DEFAULT_PLUGINS, it)),
-        ("feature-gates", &|_| false),
-        ("runtime-config", &|it| {
-            matches!(it, "api/ga=true" | "api/beta=false" | "api/alpha=false")
-        }),
-    ];
-    for (name, is_supported) in checks {
-        if let Some(value) = flags.list(name).into_iter().find(|value| !is_supported(value)) {
-            return Err(APISERVER.refusal(&format!("--{name}={value}")));
-        }
-    }
-    match flags.switch("allow-privileged")? {
-        Some(false) => Err(APISERVER.refusal("--allow-privileged=false")),
-        _ => Ok(()),
-    }
 }
 
 /// The flags of `serve` that upstream's and the environment come to.
@@ -107,8 +82,8 @@ async fn configure(flags: &Arguments<'_>, mut config: Config) -> Result<Config, 
     let port = port.unwrap_or("6443").parse().map_err(|_| "--secure-port is not a port")?;
     config.listen = SocketAddr::new(host, port);
     config.fixture = is_on("FIXTURE")?;
-    config.service_account_admission =
-        Some(!flags.list("disable-admission-plugins").contains(&SERVICE_ACCOUNT));
+    config.disabled_plugins =
+        Some(flags.list("disable-admission-plugins").into_iter().map(String::from).collect());
     config.access.is_kube_apiserver = true;
     config.access.refuses_anonymous = flags.switch("anonymous-auth")? == Some(false);
     config.access.issuers = flags.all("service-account-issuer").map(String::from).collect();

@@ -86,6 +86,11 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// Whether `name` is one of `names`, which white space separates.
+pub fn is_among(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|each| each == name)
+}
+
 pub fn parse_switch(name: &str, value: &str) -> Result<bool, String> {
     match &*value.to_ascii_lowercase() {
         "1" | "t" | "true" => Ok(true),

@@ -3,7 +3,9 @@
 mod apiserver;
 mod arguments;
 mod etcd;
+mod feature_gates;
 mod upstream;
+mod values;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};

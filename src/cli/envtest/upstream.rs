@@ -7,19 +7,25 @@ pub const APISERVER: Vocabulary = Vocabulary {
     program: super::APISERVER,
     supported: "
         allow-privileged anonymous-auth api-audiences authorization-mode bind-address cert-dir
-        client-ca-file disable-admission-plugins enable-admission-plugins etcd-servers event-ttl
-        feature-gates runtime-config secure-port service-account-issuer
-        service-account-signing-key-file service-cluster-ip-range tls-cert-file
-        tls-private-key-file token-auth-file",
+        client-ca-file default-not-ready-toleration-seconds default-unreachable-toleration-seconds
+        disable-admission-plugins emulated-version enable-admission-plugins
+        enable-bootstrap-token-auth enable-garbage-collector etcd-servers event-ttl feature-gates
+        runtime-config secure-port service-account-issuer service-account-signing-key-file
+        service-cluster-ip-range service-node-port-range tls-cert-file tls-private-key-file
+        token-auth-file",
     ignored: "
         advertise-address aggregator-reject-forwarding-redirect audit-log-batch-* audit-log-compress
         audit-log-format audit-log-max* audit-log-mode audit-log-truncate-* audit-log-version
-        contention-profiling delete-collection-workers enable-aggregator-routing
-        enable-priority-and-fairness endpoint-reconciler-type etcd-compaction-interval
-        etcd-count-metric-poll-period etcd-db-metric-poll-interval etcd-healthcheck-timeout
-        etcd-prefix etcd-readycheck-timeout external-hostname goaway-chance
-        http2-max-streams-per-connection kubelet-* lease-reuse-duration-seconds livez-grace-period
-        log-* logging-format max-mutating-requests-inflight max-requests-inflight
+        audit-webhook-batch-* audit-webhook-initial-backoff audit-webhook-mode
+        audit-webhook-truncate-* audit-webhook-version authentication-token-webhook-cache-ttl
+        authentication-token-webhook-version authorization-webhook-cache-*
+        authorization-webhook-version contention-profiling coordinated-leadership-*
+        delete-collection-workers enable-aggregator-routing enable-priority-and-fairness
+        endpoint-reconciler-type etcd-compaction-interval etcd-count-metric-poll-period
+        etcd-db-metric-poll-interval etcd-healthcheck-timeout etcd-prefix etcd-readycheck-timeout
+        external-hostname goaway-chance http2-max-streams-per-connection kubelet-*
+        lease-reuse-duration-seconds livez-grace-period log-* logging-format
+        max-connection-bytes-per-sec max-mutating-requests-inflight max-requests-inflight
         min-request-timeout permit-address-sharing permit-port-sharing profiling proxy-client-*
         request-timeout service-account-extend-token-expiration service-account-jwks-uri
         service-account-key-file service-account-lookup shutdown-* storage-backend
@@ -47,3 +53,9 @@ pub const DEFAULT_PLUGINS: &str = "
 /// Those that do nothing with the default feature gates, whether they are on or off.
 pub const IDLE_PLUGINS: &str =
     "AlwaysAdmit ClusterTrustBundleAttest MutatingAdmissionPolicy PodTopologyLabels";
+
+/// The rest, which this server doesn't have.
+pub const ABSENT_PLUGINS: &str = "
+    AlwaysDeny AlwaysPullImages DenyServiceExternalIPs EventRateLimit ExtendedResourceToleration
+    ImagePolicyWebhook LimitPodHardAntiAffinityTopology NamespaceAutoProvision NamespaceExists
+    NodeRestriction OwnerReferencesPermissionEnforcement PodNodeSelector PodTolerationRestriction";

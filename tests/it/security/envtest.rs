@@ -6,6 +6,7 @@ use std::process::{Output, Stdio};
 
 use rcgen::DnType;
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -74,6 +75,16 @@ async fn help_lists_flags_and_what_is_unsupported_is_refused_by_name() {
             "--enable-admission-plugins=Priority,AlwaysDeny",
             "--enable-admission-plugins=AlwaysDeny",
         ),
+        (
+            "kube-apiserver",
+            "--feature-gates=WatchList=true,ImageVolume=true",
+            "--feature-gates=ImageVolume=true",
+        ),
+        ("kube-apiserver", "--feature-gates=WatchList=false", "--feature-gates=WatchList=false"),
+        ("kube-apiserver", "--disable-admission-plugins=Typo", "--disable-admission-plugins=Typo"),
+        ("kube-apiserver", "--runtime-config=v1,api/all=true", "--runtime-config=api/all=true"),
+        ("kube-apiserver", "--runtime-config=apps/v1=false", "--runtime-config=apps/v1=false"),
+        ("kube-apiserver", "--emulated-version=1.33", "--emulated-version=1.33"),
         ("etcd", "-name a --cert-file=b", "--cert-file"),
     ] {
         let message = format!("error: autoscaling-apiserver as {name} does not support {named}\n");
@@ -131,6 +142,66 @@ async fn data_lasts_as_long_as_etcds_folder_and_the_environment_adds_to_the_serv
     let (_server, address) = launch(again.env("AUTOSCALING_APISERVER_PROFILE", "cluster")).await;
     assert_eq!(status(&admin, &address, "GET", "/api/v1/namespaces/kept").await, 404);
     assert_eq!(status(&admin, &address, "GET", "/apis/machine.openshift.io").await, 200);
+}
+
+/// A server with `flags`, and what an administrator is told for each of some creates.
+async fn answers_with(flags: &str, creates: &[(&str, &'static str)]) -> Vec<Value> {
+    let (files, authority, etcd) = (assets().await, TestCa::new(), free_address());
+    let serving = authority.issue("server");
+    files.write("apiserver.crt", &serving.certificate);
+    files.write("apiserver.key", &serving.key);
+    files.write("tokens.csv", "root,admin,1,system:masters\n");
+    let _etcd =
+        program(&files, "etcd", &format!("--listen-client-urls=http://{etcd}")).spawn().unwrap();
+    let flags = format!(
+        "--etcd-servers=http://{etcd} --cert-dir=. --secure-port=0 --token-auth-file=tokens.csv \
+         {flags}"
+    );
+    let (_server, address) = launch(&mut program(&files, "kube-apiserver", &flags)).await;
+    let admin = Https { token: Some("root".into()), ..Https::trusting(&authority) };
+    let mut answers = Vec::new();
+    for (path, body) in creates {
+        let answer = admin.send(&address, "POST", path, body).await.unwrap();
+        answers.push(serde_json::from_slice(answer.body()).unwrap());
+    }
+    answers
+}
+
+#[tokio::test]
+async fn a_disabled_plugin_does_not_run_and_the_others_do() {
+    const POD: &str =
+        r#"{"metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a"}]}}"#;
+    const NAMED: &str = r#"{"metadata":{"name":"a"}}"#;
+    let creates = [
+        ("/api/v1/nodes", NAMED),
+        ("/api/v1/namespaces/default/pods", POD),
+        ("/api/v1/namespaces/absent/configmaps", NAMED),
+        ("/api/v1/namespaces/absent/pods", POD),
+    ];
+    let harmless = "--feature-gates=kube:WatchList=true,ImageVolume=false,BtreeWatchCache=false \
+                    --runtime-config=resource.k8s.io/v1,api/alpha=false,batch/v1beta1=false \
+                    --disable-admission-plugins=NodeRestriction --emulated-version=1.34";
+    let all = answers_with(harmless, &creates).await;
+    assert_eq!(all[0]["spec"]["taints"][0]["key"], "node.kubernetes.io/not-ready");
+    assert_eq!([&all[1]["code"], &all[2]["code"], &all[3]["code"]], [403, 404, 404]);
+
+    let flags = "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition \
+                 --disable-admission-plugins=DefaultTolerationSeconds,NamespaceLifecycle";
+    let some = answers_with(flags, &creates).await;
+    assert_eq!(some[0]["spec"], json!({}));
+    let pod = &some[1]["spec"];
+    assert_eq!((&pod["tolerations"], &pod["priority"]), (&Value::Null, &json!(0)));
+    assert_eq!(some[2]["kind"], "ConfigMap");
+    let pod_security = r#"Internal error occurred: failed to lookup namespace "absent""#;
+    assert_eq!(some[3]["message"], pod_security);
+}
+
+#[tokio::test]
+async fn a_plugin_cannot_be_both_enabled_and_disabled() {
+    let flags = "--enable-admission-plugins=Priority --disable-admission-plugins=Priority";
+    let message = "error: the admission plugin Priority is both enabled and disabled\n";
+    let files = assets().await;
+    assert_eq!(output(program(&files, "kube-apiserver", flags)).await, (Some(1), message.into()));
 }
 
 #[tokio::test]
