@@ -30,6 +30,7 @@ fn write_with(fields: Value) {
         api_version: "example.com/v1",
         subresource: "",
         reset_fields: &[],
+        definition: None,
         versions: None,
         is_view_of_custom: false,
         now: "2025-01-01T00:00:00Z",

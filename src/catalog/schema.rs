@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use openapi::builtin::BuiltinType;
+use openapi::managed::Definition;
 use openapi::schema::{Schema, Validator};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -52,6 +53,12 @@ pub trait Translator: Send + Sync {
 impl CustomSchema {
     pub fn version(&self, api_version: &str) -> Option<&Arc<VersionSchema>> {
         self.versions.iter().find(|each| each.api_version == api_version)
+    }
+}
+
+impl Definition for CustomSchema {
+    fn has_version(&self, api_version: &str) -> bool {
+        self.version(api_version).is_some()
     }
 }
 

@@ -7,7 +7,7 @@ use apimachinery::codec::patch::{JsonPatch, merge};
 use apimachinery::go::format_value;
 use apimachinery::options::FieldValidation;
 use apimachinery::{ApiError, Object, Subresource, time};
-use openapi::managed::{FieldManager, Versions};
+use openapi::managed::{Definition, FieldManager, Versions};
 use openapi::{builtin, strategic};
 use serde_json::Value;
 
@@ -207,6 +207,7 @@ impl<'a> Builder<'a> {
             api_version: &resource.api_version,
             subresource: subresource.map_or("", Subresource::as_str),
             reset_fields: resource.strategy.reset_fields(subresource),
+            definition: resource.custom().map(|it| it as &dyn Definition),
             versions: self.translations.as_ref().map(|it| it as &dyn Versions),
             now: &self.now,
             is_view_of_custom: self.request.target.view().is_some()

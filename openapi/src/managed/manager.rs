@@ -17,12 +17,14 @@ use super::merge::merge;
 use super::prune::prune;
 use super::set::FieldSet;
 use super::value::equal;
-use super::versions::{Lens, Versions};
+use super::versions::{Definition, Lens, Versions};
 use crate::builtin::{self, BuiltinType};
 use crate::schema::Schema;
 
 /// Owns the fields of an object that was untracked until its first apply.
 pub const BEFORE_FIRST_APPLY: &str = "before-first-apply";
+
+const NO_SUCH_VERSION: &str = "request to convert CR to an invalid group/version";
 
 /// The fields that identify an object or that the server keeps. Nobody owns them.
 const UNOWNED: &[&[&str]] = &[
@@ -51,6 +53,8 @@ pub struct FieldManager<'a> {
     /// The paths that this endpoint never gives an owner: `status` for a kind that has that
     /// subresource, and `spec` for the subresource. Kubernetes 1.34 does not list `metadata` there.
     pub reset_fields: &'a [&'a [&'a str]],
+    /// That of a custom kind.
+    pub definition: Option<&'a dyn Definition>,
     /// Without them, every version of the kind has the same fields.
     pub versions: Option<&'a dyn Versions>,
     /// The time of the write, in RFC 3339.
@@ -95,6 +99,7 @@ impl<'a> FieldManager<'a> {
         let duplicates = if converts { Duplicates::Refuse } else { Duplicates::Allow };
         let well_typed = |object| check(self.root(), object, duplicates).is_ok();
         if tracked
+            && self.check_versions(&entries).is_ok()
             && well_typed(new)
             && well_typed(live)
             && self.record_update(&mut entries, live, new, manager).is_ok()
@@ -118,6 +123,7 @@ impl<'a> FieldManager<'a> {
             .map_err(|_| ApplyError::Untyped("failed to decode managed fields".to_owned()))?;
         let untracked = entries.is_empty();
         self.check_apply(live, patch, untracked)?;
+        self.check_versions(&entries)?;
         self.drop_unconvertible(&mut entries, live);
         if self.has_other_versions(&entries) {
             check(root, live, Duplicates::Refuse)
@@ -228,6 +234,15 @@ impl<'a> FieldManager<'a> {
 
     fn has_other_versions(&self, entries: &Entries<'_>) -> bool {
         entries.values().any(|entry| entry.api_version != self.api_version)
+    }
+
+    /// A custom object can't be shown to a manager whose version has left the definition.
+    fn check_versions(&self, entries: &Entries<'_>) -> Result<(), ApplyError> {
+        let mut versions = entries.values().map(|entry| entry.api_version);
+        match self.definition.and_then(|kind| versions.find(|it| !kind.has_version(it))) {
+            Some(gone) => Err(ApplyError::Untyped(format!("{NO_SUCH_VERSION}: {gone}"))),
+            None => Ok(()),
+        }
     }
 
     /// A built-in kind keeps no entries of other versions, not even those of an Event's other API.
@@ -342,8 +357,7 @@ fn entries_to_update<'a>(live: &'a Value, supplied: Option<&'a Value>) -> Entrie
 
 fn unconvertible_scale(attempt: &str, scale: &Value) -> ApplyError {
     ApplyError::Untyped(format!(
-        "{attempt} object ({}) to proper version: \
-         request to convert CR to an invalid group/version: autoscaling/v1",
+        "{attempt} object ({}) to proper version: {NO_SUCH_VERSION}: autoscaling/v1",
         describe(scale)
     ))
 }

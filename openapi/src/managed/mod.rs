@@ -24,6 +24,6 @@ mod versions;
 
 pub use conflict::Conflict;
 pub use manager::{ApplyError, BEFORE_FIRST_APPLY, FieldManager};
-pub use scale::{entries_for_scale, merge_scale_entries};
+pub use scale::{entries_for_scale, merge_scale_entries, parent_of_scale};
 pub use timestamps::ignore_timestamp_changes;
-pub use versions::Versions;
+pub use versions::{Definition, Versions};

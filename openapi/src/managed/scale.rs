@@ -1,13 +1,28 @@
 //! Carries the ownership of an object's replica count to its `Scale` and back.
 
+use std::borrow::Cow;
+
 use apimachinery::Object;
 use serde_json::Value;
 
 use super::entries::{self, Entries, Entry, managed_fields, set_managed_fields};
 use super::set::FieldSet;
+use super::versions::Definition;
 
 const SCALE_VERSION: &str = "autoscaling/v1";
 const SCALE_REPLICAS: &[&str] = &["spec", "replicas"];
+
+/// A custom object as a write to its `Scale` finds it: without the managers of versions that are gone.
+pub fn parent_of_scale<'a>(object: &'a Value, definition: &dyn Definition) -> Cow<'a, Value> {
+    let mut entries = entries::decode(managed_fields(object)).unwrap_or_default();
+    let before = entries.len();
+    entries.retain(|_, entry| definition.has_version(entry.api_version));
+    let mut parent = Cow::Borrowed(object);
+    if entries.len() < before {
+        set_managed_fields(parent.to_mut(), entries::encode(&entries));
+    }
+    parent
+}
 
 /// The `managedFields` of the `Scale` of `parent`, whose replica count is at `replicas_path`.
 pub fn entries_for_scale(parent: &Value, replicas_path: &[&str]) -> Option<Value> {

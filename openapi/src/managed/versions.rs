@@ -6,6 +6,12 @@ use super::check::{Duplicates, check};
 use super::field_type::FieldType;
 use crate::schema::Schema;
 
+/// The definition of a custom kind.
+pub trait Definition {
+    /// Whether it lists a version, served or not.
+    fn has_version(&self, api_version: &str) -> bool;
+}
+
 /// The versions of a kind whose fields differ from one to the next.
 pub trait Versions {
     /// The schema of a version, if the kind has that.

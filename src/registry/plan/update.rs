@@ -19,14 +19,16 @@ impl Planner<'_> {
         let target = &self.request.target;
         let (resource, view) = (&*target.resource, target.view());
         let old = stored::read(resource, entry.clone()).await?;
-        let live = view.map_or(Cow::Borrowed(&old), |view| Cow::Owned(view.read_for_update(&old)));
+        let parent = (view.and(resource.custom()))
+            .map_or(Cow::Borrowed(&old), |kind| managed::parent_of_scale(&old, kind));
+        let live = view.map_or(Cow::Borrowed(&old), |it| Cow::Owned(it.read_for_update(&parent)));
         let mut new = self.translated_candidate(change, &live).await?;
         let admission = self.attributes(Operation::Update, Some(&live));
         admission.mutate(Some(&mut new)).await?;
         // To the strategy, a write through a view is one of the object itself.
         let mut request = Cow::Borrowed(self.request);
         if let Some(view) = view {
-            new = view.write(&old, &new)?;
+            new = view.write(&parent, &new)?;
             request.to_mut().target.subresource = None;
         }
         self.check_version(&new, entry)?;

@@ -42,6 +42,7 @@ fn at(now: &str) -> FieldManager<'_> {
         api_version: API_VERSION,
         subresource: "",
         reset_fields: &[],
+        definition: None,
         versions: None,
         is_view_of_custom: false,
         now,

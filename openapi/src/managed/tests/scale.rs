@@ -42,6 +42,7 @@ fn entries_after(
         api_version: "autoscaling/v1",
         subresource: "scale",
         reset_fields: &[],
+        definition: None,
         versions: None,
         is_view_of_custom: true,
         now: "2021-01-01T00:00:00Z",
