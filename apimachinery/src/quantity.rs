@@ -110,14 +110,17 @@ impl Quantity {
         let mut amount =
             Self { digits: 0, exponent: tens - fraction.len() as i64, compact: false, format };
         for digit in whole.bytes().chain(fraction.bytes()) {
-            if amount.length() < MAX_DIGITS {
+            if amount.digits < 10_i128.pow(MAX_DIGITS - 1) {
                 amount.digits = amount.digits * 10 + i128::from(digit - b'0');
             } else {
                 amount.exponent += 1;
             }
         }
-        for _ in 0..twos {
-            amount = amount + amount;
+        // With up to 17 digits not even `Ei` leads past `MAX_DIGITS`. Sums round the longer ones.
+        if amount.digits < 10_i128.pow(17) {
+            amount.digits <<= twos;
+        } else {
+            (0..twos).for_each(|_| amount = amount + amount);
         }
         let written = whole.len().max(1) + fraction.len();
         amount.compact = match twos {
@@ -253,7 +256,10 @@ impl Sum for Quantity {
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        (*self - *other).digits.cmp(&0)
+        match self.exponent == other.exponent {
+            true => self.digits.cmp(&other.digits),
+            false => (*self - *other).digits.cmp(&0),
+        }
     }
 }
 

@@ -161,7 +161,11 @@ impl Simulation {
         let now = world.now;
         if !world.unannounced.is_empty() {
             for (about, warning) in mem::take(&mut world.unannounced) {
-                world.event_about(&about, Event::Warning("SimulationWarning"), || warning);
+                world.event_about(
+                    &about,
+                    Event::Warning("SimulationWarning"),
+                    Box::new(|| warning),
+                );
             }
         } else if let Some(work) = world.agenda.next(now) {
             world.is_retry = world.agenda.is_retry(work);

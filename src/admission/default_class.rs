@@ -66,6 +66,6 @@ impl Plugin for DefaultIngressClass {
 fn newest(attributes: &Attributes, prefix: &str, is_default: fn(&Value) -> bool) -> Option<String> {
     let created =
         |class: &Value| PartialObjectMetadata::of(class).metadata().creation_timestamp().value();
-    let classes = stored(attributes, prefix).into_iter().filter(is_default);
+    let classes = stored(attributes, prefix).into_iter().filter(|class| is_default(class));
     classes.min_by_key(|class| Reverse(created(class))).map(|class| class.name().into())
 }

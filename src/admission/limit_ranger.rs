@@ -1,6 +1,8 @@
 //! LimitRanger: a namespace's LimitRanges fill in what containers ask for, and bound what Pods,
 //! containers and claims may.
 
+use std::sync::Arc;
+
 use apimachinery::{Object, Quantity, Subresource, go};
 use openapi::view::core_v1::{
     ContainerMut, LimitRange, LimitRangeItem, PersistentVolumeClaim, Pod, PodMut, PodSpec,
@@ -67,7 +69,7 @@ impl Plugin for LimitRanger {
     }
 }
 
-fn ranges(attributes: &Attributes) -> Vec<Value> {
+fn ranges(attributes: &Attributes) -> Vec<Arc<Value>> {
     stored(attributes, &["core/limitranges/", &attributes.request.target.namespace, "/"].concat())
 }
 

@@ -46,7 +46,7 @@ use self::service_account::ServiceAccount;
 use self::storage_protection::StorageObjectInUseProtection;
 use self::taint_nodes::TaintNodesByCondition;
 use self::webhook::{MutatingWebhooks, ValidatingWebhooks};
-use crate::registry::{Attributes, Operation, Plugin, parse};
+use crate::registry::{Attributes, Operation, Plugin};
 
 const CLAIMS: &str = "core/persistentvolumeclaims/";
 const PODS: &str = "core/pods/";
@@ -99,14 +99,14 @@ fn unless_exported(new: Option<&mut Value>) -> Option<&mut Value> {
 }
 
 /// The objects under `prefix`, in the order of their names.
-fn stored(attributes: &Attributes, prefix: &str) -> Vec<Value> {
+fn stored(attributes: &Attributes, prefix: &str) -> Vec<Arc<Value>> {
     let snapshot = attributes.registry.store().snapshot();
-    snapshot.scan(prefix, None).map(|entry| parse(entry.item.json())).collect()
+    snapshot.scan(prefix, None).map(|entry| entry.item.parsed()).collect()
 }
 
 /// The object with this name under `prefix`.
-fn stored_one(attributes: &Attributes, prefix: &str, name: &str) -> Option<Value> {
-    Some(parse(attributes.registry.store().get(&format!("{prefix}{name}"))?.item.json()))
+fn stored_one(attributes: &Attributes, prefix: &str, name: &str) -> Option<Arc<Value>> {
+    Some(attributes.registry.store().get(&[prefix, name].concat())?.item.parsed())
 }
 
 /// A plugin's refusal, which names the object as well as it can.

@@ -1,5 +1,7 @@
 //! Priority: gives a new Pod the priority of its class, and keeps to one default class.
 
+use std::sync::Arc;
+
 use apimachinery::{ApiError, Object};
 use openapi::view::core_v1::{Pod, PodMut};
 use openapi::view::prelude::*;
@@ -58,7 +60,7 @@ impl Plugin for Priority {
 }
 
 /// A race can leave several defaults, and then the lowest counts.
-fn default_class(attributes: &Attributes) -> Option<Value> {
+fn default_class(attributes: &Attributes) -> Option<Arc<Value>> {
     let classes = stored(attributes, CLASSES).into_iter();
     let defaults = classes.filter(|class| PriorityClass::of(class).global_default().value());
     defaults.min_by_key(|class| PriorityClass::of(class).value().value())
@@ -71,7 +73,9 @@ fn resolve(attributes: &Attributes, new: &mut Value) -> Result<(), ApiError> {
         "" => default_class(attributes).unwrap_or_default(),
         // The system's classes aren't stored where files are only judged.
         name => stored_one(attributes, CLASSES, name)
-            .or_else(|| priority_class::initial().into_iter().find(|class| class.name() == name))
+            .or_else(|| {
+                priority_class::initial().into_iter().find(|it| it.name() == name).map(Arc::new)
+            })
             .ok_or_else(|| refuse(format!("no PriorityClass with name {name} was found")))?,
     };
     let priority = PriorityClass::of(&class).value().value();

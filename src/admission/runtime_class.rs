@@ -1,5 +1,7 @@
 //! RuntimeClass: gives a new Pod the overhead and the scheduling of its class.
 
+use std::sync::Arc;
+
 use apimachinery::go::quote;
 use openapi::view::core_v1::{Pod, PodMut, PodSpec, Toleration};
 use openapi::view::node_v1;
@@ -47,8 +49,8 @@ impl Plugin for RuntimeClass {
 }
 
 /// Null for a Pod that names none.
-fn class_of(attributes: &Attributes, spec: PodSpec<'_>) -> Result<Value, String> {
-    let Some(name) = spec.runtime_class_name().value() else { return Ok(Value::Null) };
+fn class_of(attributes: &Attributes, spec: PodSpec<'_>) -> Result<Arc<Value>, String> {
+    let Some(name) = spec.runtime_class_name().value() else { return Ok(Arc::default()) };
     let missing = || format!("pod rejected: RuntimeClass {} not found", quote(name));
     stored_one(attributes, CLASSES, name).ok_or_else(missing)
 }

@@ -81,6 +81,11 @@ impl Resource {
     /// A resource with the names, scope and verbs that kube-apiserver gives it, and with those of
     /// its subresources that take the whole object.
     pub fn built_in(api_version: &str, plural: &str, strategy: impl Strategy + 'static) -> Self {
+        Self::from_facts(api_version, plural, Arc::new(strategy))
+    }
+
+    /// Not generic, or it would be compiled for each of sixty strategies.
+    fn from_facts(api_version: &str, plural: &str, strategy: Arc<dyn Strategy>) -> Self {
         let facts = openapi::builtin::resource(api_version, plural)
             .expect("each built-in resource is in the table");
         let whole = |name| Subresource::WHOLE.into_iter().find(|each| each.as_str() == name);
@@ -95,12 +100,16 @@ impl Resource {
             verbs: facts.verbs().filter_map(Verb::from_name).collect(),
             subresources: subresources.map(ServedSubresource::from).collect(),
             storage: Storage { prefix, api_version: api_version.into(), schema_revision: 0 },
-            ..Self::body(api_version, facts.kind(), strategy)
+            ..Self::without_path(api_version, facts.kind(), strategy)
         }
     }
 
     /// A built-in kind that has no path of its own, such as Scale.
     pub fn body(api_version: &str, kind: &str, strategy: impl Strategy + 'static) -> Self {
+        Self::without_path(api_version, kind, Arc::new(strategy))
+    }
+
+    fn without_path(api_version: &str, kind: &str, strategy: Arc<dyn Strategy>) -> Self {
         let (group, version) = super::split_api_version(api_version);
         let r#type =
             openapi::builtin::find(api_version, kind).expect("each built-in kind has a type");
@@ -123,7 +132,7 @@ impl Resource {
                 schema_revision: 0,
             },
             schema: ObjectSchema::Builtin(r#type),
-            strategy: Arc::new(strategy),
+            strategy,
             conversion: Arc::new(|_: &mut Value, _: Version| {}),
             definition: None,
         }

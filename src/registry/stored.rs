@@ -38,6 +38,8 @@ pub struct Stored {
     fields: Mutex<Box<[SelectedField]>>,
     /// Made when a client first asks for it.
     pub(super) protobuf: OnceLock<Arc<[u8]>>,
+    /// Made when an admission plugin first consults it.
+    parsed: OnceLock<Arc<Value>>,
     /// Its bytes on disk end in [`COERCED`].
     coerced: bool,
 }
@@ -100,6 +102,7 @@ impl storage::Item for Stored {
             converted: false,
             fields: Mutex::default(),
             protobuf: OnceLock::new(),
+            parsed: OnceLock::new(),
             coerced,
         })
     }
@@ -117,6 +120,11 @@ fn splice(head: &[u8], revision: Revision, tail: &[u8]) -> (Bytes, Range<usize>)
 impl Stored {
     pub fn json(&self) -> &Bytes {
         &self.json
+    }
+
+    /// Kept from now on, so it is only for the few objects that many writes consult.
+    pub fn parsed(&self) -> Arc<Value> {
+        self.parsed.get_or_init(|| parse(&self.json).into()).clone()
     }
 
     fn halves(&self) -> (&[u8], &[u8]) {

@@ -34,7 +34,11 @@ impl Report {
         if world.is_live() {
             let mut meta = config_map(world);
             meta.uid = self.meta.uid.clone();
-            world.event_about(&ObjectReference::to(Kind::ConfigMap, &meta), event, message);
+            world.event_about(
+                &ObjectReference::to(Kind::ConfigMap, &meta),
+                event,
+                Box::new(message),
+            );
         }
     }
 

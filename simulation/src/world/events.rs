@@ -31,7 +31,7 @@ pub(crate) struct Recorder {
 impl World<'_> {
     pub fn event<T: Stored>(&mut self, about: &T, event: Event, message: impl FnOnce() -> String) {
         if self.is_live() {
-            self.event_about(&ObjectReference::to(T::KIND, about.meta()), event, message);
+            self.event_about(&ObjectReference::to(T::KIND, about.meta()), event, Box::new(message));
         }
     }
 
@@ -54,7 +54,7 @@ impl World<'_> {
         &mut self,
         about: &ObjectReference,
         event: Event,
-        message: impl FnOnce() -> String,
+        message: Box<dyn FnOnce() -> String + '_>,
     ) {
         let (now, manager) = (self.now, self.manager);
         let (kind, reason) = match event {

@@ -69,7 +69,9 @@ fn policy_of(namespace: &Value) -> Policy {
 
 /// `None` if there is no such namespace.
 fn policy_in_force(attributes: &Attributes) -> Option<Policy> {
-    stored_one(attributes, NAMESPACES, &attributes.request.target.namespace).as_ref().map(policy_of)
+    stored_one(attributes, NAMESPACES, &attributes.request.target.namespace)
+        .as_deref()
+        .map(policy_of)
 }
 
 /// `PodSecurity "STANDARD": …`, unless the Pod meets it.

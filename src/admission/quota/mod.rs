@@ -64,8 +64,9 @@ async fn charge(
     'anew: loop {
         let open =
             stored(attributes, &prefix).into_iter().filter(|quota| !charged.contains(quota.name()));
-        let updates =
-            open.filter_map(|quota| with_charge(quota, attributes, evaluator, new).transpose());
+        let updates = open.filter_map(|quota| {
+            with_charge(Value::clone(&quota), attributes, evaluator, new).transpose()
+        });
         let updates: Vec<_> = updates
             .collect::<Result<_, _>>()
             .map_err(|why| forbidden(attributes, Some(new), why))?;
