@@ -53,6 +53,16 @@ async fn prefers_http2() {
 }
 
 #[tokio::test]
+async fn prefers_the_key_exchange_that_clients_open_with() {
+    let identity = localhost();
+    let acceptor = Acceptor::from_identity(&identity, false).unwrap();
+    let client = trusting(&identity, &TLS13).with_no_client_auth();
+    let stream = handshake(&acceptor, client).await.unwrap();
+    let group = stream.get_ref().1.negotiated_key_exchange_group().unwrap();
+    assert_eq!(group.name(), rustls::NamedGroup::X25519);
+}
+
+#[tokio::test]
 async fn takes_a_client_certificate_only_with_its_key() {
     let (identity, ca) = (localhost(), TestCa::new());
     let (alice, bob) = (ca.issue("alice").pair(), ca.issue("bob").pair());

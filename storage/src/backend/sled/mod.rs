@@ -11,6 +11,7 @@ use std::future::ready;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 use std::{io, iter};
 
 use parking_lot::Mutex;
@@ -22,6 +23,13 @@ use super::group::Group;
 use super::{Backend, BoxFuture, FORMAT, Opened, Outcome};
 use crate::state::State;
 use crate::{Error, Item, Leadership, Limits, OpenError, Write};
+
+/// A sync costs as much CPU as a write or two. So after a commit of this many writes, which shows
+/// that more are on their way, the next one waits for them as long as that commit took.
+const BUSY: usize = 3;
+const MAX_DELAY: Duration = Duration::from_micros(700);
+/// So many writes wait for no more.
+const WORTH_A_SYNC: usize = 12;
 
 /// Why a data directory can't be used. Each message continues "the data directory X".
 #[derive(Debug, thiserror::Error)]
@@ -91,16 +99,24 @@ fn run<T: Item>(
     // If the caller has gone, so has the queue's sender, and the loop ends at once.
     let _ = report.send(Ok(state.clone()));
 
-    let mut closing = false;
+    let (mut closing, mut delay) = (false, Duration::ZERO);
     while !closing && let Ok(first) = queue.recv() {
+        let mut requests: Vec<_> =
+            iter::once(first).chain(queue.try_iter()).take(WORTH_A_SYNC).collect();
+        if requests.len() < WORTH_A_SYNC {
+            thread::sleep(delay);
+        }
+        requests.extend(queue.try_iter().take(MAX_CHANGES - requests.len()));
         let mut group = Vec::new();
-        for request in iter::once(first).chain(queue.try_iter()).take(MAX_CHANGES) {
+        for request in requests {
             match request {
                 Request::Commit(write, reply) => group.push((write, reply)),
                 Request::Close => closing = true,
             }
         }
+        let (is_busy, began) = (group.len() >= BUSY, Instant::now());
         commit_group(&state, &mut disk, group);
+        delay = if is_busy { began.elapsed().min(MAX_DELAY) } else { Duration::ZERO };
     }
     drop(queue);
     state.close();
