@@ -22,7 +22,11 @@ async fn main() -> Outcome {
     let body = Bytes::from_static(std::fs::read(path)?.leak());
     let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
     let key = identity.signing_key.serialize_der().try_into()?;
-    let mut tls = rustls::ServerConfig::builder()
+    #[expect(deprecated, reason = "it is the server's cryptography")]
+    let mut provider = rustls::crypto::ring::default_provider();
+    provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
+    let mut tls = rustls::ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(vec![identity.cert.into()], key)?;
     tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];

@@ -58,7 +58,7 @@ impl From<rcgen::Error> for Error {
     reason = "ring lacks post-quantum key exchange, but is small and quick to build"
 )]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
-    // The default prefers P-384, which costs most clients another round trip and 5 ms.
+    // A client opens with the first, which by default is the slowest.
     let kx_groups = vec![X25519, SECP256R1, SECP384R1];
     Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
 }

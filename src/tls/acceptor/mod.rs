@@ -11,19 +11,22 @@ use std::{fs, future, io};
 
 use arc_swap::ArcSwap;
 use rustls::client::danger::HandshakeSignatureValid;
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use rustls::{DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
+use rustls::{DigitallySignedStruct, DistinguishedName, NamedGroup, ServerConfig, SignatureScheme};
 use tokio::net::TcpStream;
-use tokio_rustls::TlsAcceptor;
+use tokio_rustls::LazyConfigAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use super::{Error, Identity, pem};
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
+const QUICK_GROUPS: [NamedGroup; 2] = [NamedGroup::X25519, NamedGroup::secp256r1];
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Turns TCP connections into TLS connections that speak HTTP/2 or HTTP/1.1.
@@ -33,7 +36,11 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// certificate gets a 401 and not a broken handshake.
 #[derive(Clone)]
 pub struct Acceptor {
-    tls: TlsAcceptor,
+    /// Lacks P-384, which rustls would pick from any client that has it, for another round trip
+    /// and 5 ms.
+    usual: Arc<ServerConfig>,
+    /// For a client that has no other key exchange.
+    with_p384: Arc<ServerConfig>,
     serving: Arc<Serving>,
     files: Option<Arc<Files>>,
 }
@@ -59,18 +66,30 @@ impl Acceptor {
         let provider = super::provider();
         let algorithms = provider.signature_verification_algorithms;
         let serving = Arc::new(Serving(ArcSwap::from_pointee(pair)));
-        let mut config = ServerConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .map_err(|error| Error::unusable("TLS", error))?
-            .with_client_cert_verifier(Arc::new(ProofOfPossession { ask, algorithms }))
-            .with_cert_resolver(serving.clone());
-        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(Self { tls: Arc::new(config).into(), serving, files })
+        let configure = |provider| {
+            let mut config = ServerConfig::builder_with_provider(provider)
+                .with_safe_default_protocol_versions()
+                .map_err(|error| Error::unusable("TLS", error))?
+                .with_client_cert_verifier(Arc::new(ProofOfPossession { ask, algorithms }))
+                .with_cert_resolver(serving.clone());
+            config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+            Ok::<_, Error>(Arc::new(config))
+        };
+        let mut quick = CryptoProvider::clone(&provider);
+        quick.kx_groups.retain(|group| QUICK_GROUPS.contains(&group.name()));
+        let (usual, with_p384) = (configure(quick.into())?, configure(provider)?);
+        Ok(Self { usual, with_p384, serving, files })
     }
 
     /// Completes the handshake, or gives up on a client that stalls.
     pub async fn accept(&self, tcp: TcpStream) -> io::Result<TlsStream<TcpStream>> {
-        tokio::time::timeout(HANDSHAKE_LIMIT, self.tls.accept(tcp)).await?
+        let handshake = async {
+            let begun = LazyConfigAcceptor::new(Default::default(), tcp).await?;
+            let offered = begun.client_hello().named_groups().unwrap_or_default();
+            let is_usual = offered.iter().any(|group| QUICK_GROUPS.contains(group));
+            begun.into_stream(if is_usual { &self.usual } else { &self.with_p384 }.clone()).await
+        };
+        tokio::time::timeout(HANDSHAKE_LIMIT, handshake).await?
     }
 
     /// Serves each new pair that appears in the files. Never returns.

@@ -53,13 +53,21 @@ async fn prefers_http2() {
 }
 
 #[tokio::test]
-async fn prefers_the_key_exchange_that_clients_open_with() {
+async fn takes_the_slow_key_exchange_only_if_there_is_no_other() {
+    use NamedGroup::{X25519, secp256r1, secp384r1};
     let identity = localhost();
     let acceptor = Acceptor::from_identity(&identity, false).unwrap();
-    let client = trusting(&identity, &TLS13).with_no_client_auth();
-    let stream = handshake(&acceptor, client).await.unwrap();
-    let group = stream.get_ref().1.negotiated_key_exchange_group().unwrap();
-    assert_eq!(group.name(), rustls::NamedGroup::X25519);
+    for offered in [&[X25519, secp256r1, secp384r1][..], &[secp256r1, secp384r1], &[secp384r1]] {
+        let mut provider = CryptoProvider::clone(&crate::tls::provider());
+        provider.kx_groups.retain(|group| offered.contains(&group.name()));
+        let client = ClientConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(pem::roots(identity.ca_pem.as_bytes()).unwrap())
+            .with_no_client_auth();
+        let stream = handshake(&acceptor, client).await.unwrap();
+        assert_eq!(stream.get_ref().1.negotiated_key_exchange_group().unwrap().name(), offered[0]);
+    }
 }
 
 #[tokio::test]
