@@ -12,7 +12,7 @@ from tests.e2e.programs import ROOT
 
 from .autoscaling import nodes, rest, scenario
 from .files import validate
-from .headline import applies, creates, etcd, gets, idle, launch, limit, lists, profiles
+from .headline import applies, creates, etcd, fixtures, gets, idle, launch, limit, lists, profiles
 from .latency import crds, namespaces, reconciler, watchers
 from .offline import simulate
 from .pods import pods
@@ -25,7 +25,7 @@ Measure = Callable[[Side], Iterator[Figure]]
 HEADLINE: list[Measure] = [launch, idle, creates, gets, lists, applies, watchers, fanout, pods]
 ALL: list[Measure] = [
     *HEADLINE,
-    *(profiles, limit, bystanders, reconciler, namespaces, crds, large, many, updates),
+    *(profiles, fixtures, limit, bystanders, reconciler, namespaces, crds, large, many, updates),
     *(validate, scenario, nodes, rest, simulate),
 ]
 # `etcd` is not among all, since it needs another build, which would change the other figures.
@@ -33,8 +33,8 @@ CHOICES = {"headline": HEADLINE, "all": ALL} | {each.__name__: [each] for each i
 
 
 def release_build(with_etcd: bool) -> Path:
-    build = ["cargo", "build", "--release", "--locked", "-pautoscaling-apiserver", "-plimit"]
-    subprocess.run(build + ["--features=etcd"] * with_etcd, cwd=ROOT, check=True)
+    flags = ["-pautoscaling-apiserver", "-pbench-programs", *["--features=etcd"] * with_etcd]
+    subprocess.run(["cargo", "build", "--release", "--locked", *flags], cwd=ROOT, check=True)
     return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/autoscaling-apiserver"
 
 

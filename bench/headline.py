@@ -9,7 +9,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from tests.e2e.api import Api, autoscaler
-from tests.e2e.programs import Daemon
+from tests.e2e.programs import ROOT, Daemon, run
 
 from .load import APPLY, PATH, create, h2load, object_paths, read_ms
 from .sides import Side
@@ -34,6 +34,15 @@ def launch(side: Side) -> Iterator[Figure]:
 def profiles(side: Side) -> Iterator[Figure]:
     for profile in ["kubernetes", "cluster"] if side.binary else ["kubernetes"]:
         yield Figure(f"Launch to ready, profile {profile}", launch_ms(side, profile), " ms")
+
+
+def fixtures(side: Side) -> Iterator[Figure]:
+    if not side.binary:
+        return
+    program = side.binary.with_name("fixtures")
+    for line in run(program, str(side.count(200)), ROOT / "examples/manifests").stdout.splitlines():
+        label, ms = line.split("\t")
+        yield Figure(f"A fixture's start, {label}", float(ms), " ms")
 
 
 def idle(side: Side) -> Iterator[Figure]:
