@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use apimachinery::codec::yaml;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rustls::pki_types::ServerName;
@@ -65,13 +66,7 @@ struct User {
 
 /// The connection that the file's current context describes.
 pub fn load(path: &Path) -> Result<Connection, String> {
-    let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
-    // The parser's message quotes the lines around the fault, credentials and all.
-    let config: Kubeconfig =
-        serde_saphyr::from_slice(&bytes).map_err(|error| match error.location() {
-            Some(location) => format!("not a valid kubeconfig at line {}", location.line()),
-            None => "not a valid kubeconfig".to_owned(),
-        })?;
+    let config = Kubeconfig::read(path)?;
     let current = given(&config.current_context).ok_or("current-context is not set")?;
     let context = find(config.contexts, "context", current)?;
     let cluster = given(&context.cluster).ok_or("the current context names no cluster")?;
@@ -88,9 +83,23 @@ pub fn load(path: &Path) -> Result<Connection, String> {
 
 /// The namespace that the file's current context names.
 pub fn current_namespace(path: &Path) -> Option<String> {
-    let config: Kubeconfig = serde_saphyr::from_slice(&fs::read(path).ok()?).ok()?;
+    let config = Kubeconfig::read(path).ok()?;
     let context = find(config.contexts, "context", given(&config.current_context)?).ok()?;
     given(&context.namespace).map(String::from)
+}
+
+impl Kubeconfig {
+    /// A fault says only where it is, since the parsers' messages may quote a credential.
+    fn read(path: &Path) -> Result<Self, String> {
+        let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
+        let decoded = yaml::decode(&bytes)
+            .map_err(|error| format!("not a valid kubeconfig at line {}", error.line))?;
+        if !decoded.value.is_object() {
+            return Err("not a valid kubeconfig: it has no fields".into());
+        }
+        serde_path_to_error::deserialize(&yaml::numbers_as_text(decoded.value))
+            .map_err(|error| format!("not a valid kubeconfig at {}", error.path()))
+    }
 }
 
 impl Cluster {
@@ -273,7 +282,10 @@ users:
         for (text, expected) in [
             ("{}".into(), "current-context is not set"),
             ("current-context: a\ncontexts: null".into(), "there is no context \"a\""),
-            (user("token: [secret]"), "not a valid kubeconfig at line 9"),
+            (user("token: [secret]"), "not a valid kubeconfig at users[1].user.token"),
+            (user("token: [secret"), "not a valid kubeconfig at line 9"),
+            ("secret".into(), "not a valid kubeconfig: it has no fields"),
+            ("current-context: 7".into(), "there is no context \"7\""),
             (user("token: \"secret\\nmore\""), "the token is not one line of text"),
             (user("exec: {command: secret}"), "an exec plugin is not supported"),
             (user("auth-provider: {name: oidc}"), "an auth-provider is not supported"),

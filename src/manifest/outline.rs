@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use apimachinery::codec::yaml;
-use serde_saphyr::granit_parser::Event;
+use apimachinery::codec::yaml::{self, Event};
 
 /// A longer path gets its parent's line, so that a huge key is not copied for all that it holds.
 const MAX_PATH_BYTES: usize = 1024;

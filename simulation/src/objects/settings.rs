@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use apimachinery::codec::yaml;
 use apimachinery::go::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -193,9 +194,12 @@ pub struct Priorities(Arc<[(i64, String, Regex)]>);
 
 impl Priorities {
     /// Reads the key `priorities` of its ConfigMap, or says why the expander would ignore it.
-    pub fn parse(yaml: &str) -> Result<Self, String> {
-        let written: BTreeMap<i64, Option<Vec<String>>> = serde_saphyr::from_str(yaml)
-            .map_err(|_| "it is not a map from whole numbers to lists of patterns")?;
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let decoded = yaml::decode(text.as_bytes()).ok().map(|it| yaml::numbers_as_text(it.value));
+        let written: BTreeMap<i64, Option<Vec<String>>> = decoded
+            .and_then(|value| serde_json::from_value::<Option<_>>(value).ok())
+            .ok_or("it is not a map from whole numbers to lists of patterns")?
+            .unwrap_or_default();
         let mut patterns = Vec::new();
         for (priority, texts) in written {
             for text in texts.unwrap_or_default() {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use serde_saphyr::granit_parser::{self as granit, ErrorKind, Parser, ScalarStyle, StrInput};
+use granit_parser::{self as granit, ErrorKind, Parser, ScalarStyle, StrInput};
 
 use super::scalar::Tag;
 use super::{DecodeError, syntax};

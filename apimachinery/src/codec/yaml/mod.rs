@@ -9,6 +9,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+pub use granit_parser::Event;
 use serde_json::Value;
 
 pub use self::events::parser;
@@ -29,6 +30,19 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, DecodeError> {
     let value =
         loader.document().map_err(|error| syntax::first_error(&text).unwrap_or(error))?.value;
     Ok(Decoded { value, duplicates: loader.strict_error().into_iter().collect() })
+}
+
+/// For a format that has no numbers, in which a bare `123` is a name.
+pub fn numbers_as_text(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.to_string().into(),
+        Value::Array(items) => items.into_iter().map(numbers_as_text).collect(),
+        Value::Object(mut fields) => {
+            fields.values_mut().for_each(|field| *field = numbers_as_text(field.take()));
+            fields.into()
+        }
+        other => other,
+    }
 }
 
 /// Prints a value as one YAML document, without a `---`.

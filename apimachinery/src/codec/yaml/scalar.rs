@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use granit_parser as granit;
 use serde_json::Value;
-use serde_saphyr::granit_parser as granit;
 
 use super::{DecodeError, syntax};
 use crate::codec::json::{replace_invalid_utf8, stored_number};

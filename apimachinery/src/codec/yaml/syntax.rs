@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
-use serde_saphyr::granit_parser::{ErrorKind, Event, ScanError};
+use granit_parser::{ErrorKind, Event, ScanError};
 
 use super::DecodeError;
 

@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use apimachinery::Object as _;
+use apimachinery::codec::yaml;
 use serde_json::{Value, json};
 use simulation::{Kind, keys};
 
@@ -191,7 +192,8 @@ impl Axis {
         member: &Member,
         text: &str,
     ) -> Result<Member, String> {
-        let typed = serde_saphyr::from_str(text).ok().filter(|value: &Value| !value.is_null());
+        let typed =
+            yaml::decode(text.as_bytes()).ok().map(|it| it.value).filter(|it| !it.is_null());
         let mut first_fault = None;
         for value in typed.into_iter().chain([json!(text), json!([text])]) {
             let mut checked =
