@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import pytest
 
 from . import transcript
-from .api import NAMESPACES, Api, autoscaler, autoscalers, machine_set, machine_sets, new_namespace
+from .api import (
+    CRDS,
+    NAMESPACES,
+    Api,
+    autoscaler,
+    autoscalers,
+    machine_set,
+    machine_sets,
+    new_namespace,
+)
 from .cluster import AUTHORITY, Cluster, cluster, issue_certificate
 from .programs import ROOT, eventually, free_ports, run
 from .server import Server, binary
@@ -171,6 +180,8 @@ def test_the_api_transcripts_pass_through_the_aggregator(installation, real, reg
     try:
         installation.wait_until_available()
         cases = transcript.read_cases(sorted((ROOT / "tests/transcripts/api").glob("*.json")))
+        # The cluster would answer for a CRD itself.
+        cases = {name: case for name, case in cases.items() if CRDS not in json.dumps(case)}
         faults = transcript.replay(real.admin, cases)
         assert not faults, "\n".join(faults)
     finally:

@@ -33,11 +33,7 @@ class Trial:
     def both(self, method, path, body, media_type=JSON):
         """Send one request to both, note how the answers differ, and say whether both took it."""
         headers = {"Content-Type": media_type, "User-Agent": "differential"}
-        real, ours = (
-            answer(api.send(method, path, headers, json.dumps(body))) for api in self.apis
-        )
-        if "exceeds budget" in str(real["body"]):
-            return False  # We don't estimate what a rule will cost.
+        real, ours = (send(api, method, path, headers, json.dumps(body)) for api in self.apis)
         if found := list(differences(real, ours)):
             request = f"seed {self.seed}: {method} {path} {json.dumps(body)}"
             self.faults.append("\n  ".join([request, *found[:4]]))
@@ -109,6 +105,14 @@ class Trial:
             self.both("PATCH", f"{path}&fieldManager={applier}", thing, APPLY)
 
 
+def send(api, *request):
+    reply = api.send(*request)
+    # kube-apiserver turns a request away while it replaces the handler of a new definition.
+    if reply.status == 503 and b"apiserver is shutting down" in reply.body:
+        reply = api.send(*request)
+    return answer(reply)
+
+
 def answer(reply):
     """A reply without what differs from one run of kube-apiserver to the next."""
     body = json.loads(re.sub(rb"selfType\d+", b"selfType", reply.body))
@@ -122,7 +126,7 @@ def answer(reply):
 
 def test_generated_schemas_and_objects(real_cluster, tmp_path, namespace):
     first, last = map(int, SEEDS.split("-"))
-    with Server(tmp_path, "--no-operator") as server, ThreadPoolExecutor(8) as pool:
+    with Server(tmp_path, "--profile=kubernetes") as server, ThreadPoolExecutor(8) as pool:
         apis = real_cluster.admin, server.api
         for api in apis:
             api.post(NAMESPACES, new_namespace(namespace)).expect(201)
