@@ -1,5 +1,7 @@
 //! What a request is about, read from its method and URL alone.
 
+use std::borrow::Cow;
+
 use apimachinery::Verb;
 use apimachinery::options::Query;
 use axum::http::Method;
@@ -21,7 +23,7 @@ pub struct ResourceInfo {
 impl ResourceInfo {
     /// `None` for a path that names no resource, such as discovery's.
     pub fn parse(method: &Method, path: &str, query: &Query) -> Option<Self> {
-        let path = percent_decode_str(path).decode_utf8_lossy();
+        let path = decode_path(path);
         let segments: Vec<_> = path.trim_matches('/').split('/').collect();
         let (group, version, rest) = match segments.as_slice() {
             ["api", version, rest @ ..] => (&"", version, rest),
@@ -66,6 +68,11 @@ impl ResourceInfo {
     pub fn verb_name(&self) -> &'static str {
         self.verb.map_or("", Verb::as_str)
     }
+}
+
+/// Few paths have an escape, and looking for one is much quicker than decoding.
+pub fn decode_path(path: &str) -> Cow<'_, str> {
+    if path.contains('%') { percent_decode_str(path).decode_utf8_lossy() } else { path.into() }
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ use axum::routing::get;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub use self::info::ResourceInfo;
+pub use self::info::{ResourceInfo, decode_path};
 use self::recent_events::RecentEvents;
 pub use self::reply::{Reply, add_warnings, header, page_not_found, respond};
 pub use self::resources::{Call, serve, would_create};

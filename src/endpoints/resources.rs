@@ -91,21 +91,37 @@ impl Call<'_> {
         if verb != Verb::Watch {
             self.query.timeout()?;
         }
-        let content_type = header(self.headers, &CONTENT_TYPE);
         if verb == Verb::Patch {
+            let content_type = header(self.headers, &CONTENT_TYPE);
             body::check_patch_type(&target.resource, body::patch_type(content_type))?;
         }
         if matches!(verb, Verb::Update | Verb::Patch) && target.name.is_empty() {
             return Err(ApiError::bad_request("name must be provided"));
         }
-        let (registry, resource) = (&api.registry, target.body_resource());
         let renderer = Renderer::negotiate(
             header(self.headers, &ACCEPT),
             self.query,
             self.reply,
-            resource,
-            &registry.clock,
+            target.body_resource(),
+            &api.registry.clock,
         )?;
+        match verb {
+            Verb::Get => self.get(&api.registry, target, &renderer).await,
+            // Boxed, so that a get doesn't carry the state of a write.
+            _ => Box::pin(self.perform(api, verb, target, renderer, warnings)).await,
+        }
+    }
+
+    async fn perform(
+        &self,
+        api: &Api,
+        verb: Verb,
+        target: &Target,
+        renderer: Renderer,
+        warnings: &Warnings,
+    ) -> Result<Response, ApiError> {
+        let (registry, resource) = (&api.registry, target.body_resource());
+        let content_type = header(self.headers, &CONTENT_TYPE);
         let request = |options| Request {
             user: self.user.clone(),
             target: target.clone(),
@@ -187,7 +203,7 @@ impl Call<'_> {
         }
         let version = self.query.text("resourceVersion");
         if target.view().is_some() {
-            return renderer.one(200, registry.get(target, version).await?);
+            return renderer.one(200, Box::pin(registry.get(target, version)).await?);
         }
         let entry = registry.entry(target, version).await?;
         renderer.stored(Served::new(&target.resource, &entry.item))

@@ -13,7 +13,6 @@ use axum::http::{Method, Request};
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::future::Either;
-use percent_encoding::percent_decode_str;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tower::ServiceExt;
 
@@ -110,6 +109,7 @@ impl Chain {
         outcome.unwrap_or_else(|_| Err(ApiError::new(504, message).with_causes([])))
     }
 
+    /// The rare branches are boxed, since every request's future is as large as its largest.
     async fn pass(
         &self,
         peer: &Peer,
@@ -140,7 +140,7 @@ impl Chain {
         let body = body::receive(&mut exchange.body).await?;
 
         let Some(info) = info else {
-            return Ok(Some(self.serve_other(head, query, *reply, body).await));
+            return Ok(Some(Box::pin(self.serve_other(head, query, *reply, body)).await));
         };
         let call = Call { info, query, headers: &head.headers, body, user, reply: *reply };
         let answer = match self.live.is_some() && projects::is_request(info) {
@@ -148,7 +148,7 @@ impl Chain {
             false => Either::Right(endpoints::serve(&self.api, &call)),
         };
         Ok(match &self.controls {
-            Some(controls) => controls.intercept(&call, answer).await,
+            Some(controls) => Box::pin(controls.intercept(&call, answer)).await,
             None => Some(answer.await),
         })
     }
@@ -160,7 +160,7 @@ impl Chain {
         query: &Query,
         info: Option<&ResourceInfo>,
     ) -> Result<(), ApiError> {
-        let path = &*percent_decode_str(head.uri.path()).decode_utf8_lossy();
+        let path = &*endpoints::decode_path(head.uri.path());
         let Some(info) = info else {
             let verb = head.method.as_str().to_ascii_lowercase();
             return Ok(self

@@ -1,5 +1,6 @@
 //! `/metrics`, under kube-apiserver's names and labels.
 
+use std::hash::{Hash, Hasher};
 use std::time::Duration;
 
 use apimachinery::Verb;
@@ -27,7 +28,7 @@ const BUCKETS: [f64; 12] =
     [0.0001, 0.0005, 0.001, 0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 1.0, 5.0, 30.0];
 const COMPONENT: &str = "apiserver";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, EncodeLabelSet)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, EncodeLabelSet)]
 struct Labels {
     component: &'static str,
     dry_run: &'static str,
@@ -37,6 +38,13 @@ struct Labels {
     subresource: &'static str,
     verb: &'static str,
     version: String,
+}
+
+/// Every request hashes its labels twice, and these tell nearly all series apart.
+impl Hash for Labels {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.group, &self.resource, self.verb).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]

@@ -23,6 +23,9 @@ impl<'a> Clause<'a> {
     }
 
     pub fn parameter(&self, name: &str) -> Option<&'a str> {
+        if self.parameters.is_empty() {
+            return None;
+        }
         let mut pairs = self.parameters.split(';').filter_map(|pair| pair.split_once('='));
         pairs.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
     }
