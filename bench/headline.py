@@ -110,7 +110,8 @@ def lists(side: Side) -> Iterator[Figure]:
         create(server.api, rare, tier="rare")
         yield Figure(f"Resident memory with {total:,}", server.resident_mib(), " MiB")
         yield Figure(f"List of {total:,}", read_ms(server.api, f"{PATH}?{CACHED}", repeats), " ms")
-        selected = read_ms(server.api, f"{PATH}?{CACHED}&labelSelector=tier%3Drare", repeats)
+        # With as few, the one handshake would be much of the time.
+        selected = read_ms(server.api, f"{PATH}?{CACHED}&labelSelector=tier%3Drare", 25 * repeats)
         yield Figure(f"List of {rare:,} in {total:,}, by label", selected, " ms")
 
 

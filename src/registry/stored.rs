@@ -229,7 +229,8 @@ pub fn name_in_key(key: &str) -> (&str, &str) {
 
 /// Parses JSON that this server wrote.
 pub fn parse(json: &[u8]) -> Value {
-    serde_json::from_slice(json).unwrap_or_default()
+    // One check of the whole text is quicker than one for each string.
+    serde_json::from_str(str::from_utf8(json).unwrap_or_default()).unwrap_or_default()
 }
 
 /// Converts the entries if that may wait or fail. The functions below can then read them.
