@@ -7,8 +7,8 @@ use apimachinery::codec::yaml;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rustls::pki_types::ServerName;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Error, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 
 use super::connection::{Connection, Token, read};
 use crate::tls::{Trust, pem};
@@ -41,6 +41,7 @@ struct Context {
 struct Cluster {
     server: Option<String>,
     tls_server_name: Option<String>,
+    #[serde(default, deserialize_with = "boolean")]
     insecure_skip_tls_verify: Option<bool>,
     certificate_authority: Option<String>,
     certificate_authority_data: Option<String>,
@@ -62,6 +63,13 @@ struct User {
     username: Option<String>,
     #[serde(rename = "as")]
     impersonate: Option<String>,
+}
+
+/// The file's one value that is no string.
+fn boolean<'de, D: Deserializer<'de>>(field: D) -> Result<Option<bool>, D::Error> {
+    let text = Option::<String>::deserialize(field)?.unwrap_or_default();
+    let value = yaml::decode(text.as_bytes()).map_err(Error::custom)?.value;
+    Option::deserialize(&value).map_err(Error::custom)
 }
 
 /// The connection that the file's current context describes.
@@ -92,12 +100,12 @@ impl Kubeconfig {
     /// A fault says only where it is, since the parsers' messages may quote a credential.
     fn read(path: &Path) -> Result<Self, String> {
         let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
-        let decoded = yaml::decode(&bytes)
+        let value = yaml::decode_as_written(&bytes)
             .map_err(|error| format!("not a valid kubeconfig at line {}", error.line))?;
-        if !decoded.value.is_object() {
+        if !value.is_object() {
             return Err("not a valid kubeconfig: it has no fields".into());
         }
-        serde_path_to_error::deserialize(&yaml::numbers_as_text(decoded.value))
+        serde_path_to_error::deserialize(&value)
             .map_err(|error| format!("not a valid kubeconfig at {}", error.path()))
     }
 }
@@ -286,6 +294,10 @@ users:
             (user("token: [secret"), "not a valid kubeconfig at line 9"),
             ("secret".into(), "not a valid kubeconfig: it has no fields"),
             ("current-context: 7".into(), "there is no context \"7\""),
+            ("current-context: 0123".into(), "there is no context \"0123\""),
+            ("{\n\t\"current-context\": \"a\"\n}".into(), "there is no context \"a\""),
+            ("current-context: no".into(), "there is no context \"no\""),
+            (cluster("insecure-skip-tls-verify: secret"), "cluster.insecure-skip-tls-verify"),
             (user("token: \"secret\\nmore\""), "the token is not one line of text"),
             (user("exec: {command: secret}"), "an exec plugin is not supported"),
             (user("auth-provider: {name: oidc}"), "an auth-provider is not supported"),

@@ -195,7 +195,7 @@ pub struct Priorities(Arc<[(i64, String, Regex)]>);
 impl Priorities {
     /// Reads the key `priorities` of its ConfigMap, or says why the expander would ignore it.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let decoded = yaml::decode(text.as_bytes()).ok().map(|it| yaml::numbers_as_text(it.value));
+        let decoded = yaml::decode_as_written(text.as_bytes()).ok();
         let written: BTreeMap<i64, Option<Vec<String>>> = decoded
             .and_then(|value| serde_json::from_value::<Option<_>>(value).ok())
             .ok_or("it is not a map from whole numbers to lists of patterns")?

@@ -30,6 +30,8 @@ pub(super) struct Loader<'a> {
     duplicates: Duplicates,
     /// The lines of Kubernetes' strict decoding error.
     complaints: String,
+    /// Whether every scalar value but null is a string.
+    pub keeps_text: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -39,6 +41,7 @@ impl<'a> Loader<'a> {
             max_depth,
             duplicates: Duplicates::default(),
             complaints: String::new(),
+            keeps_text: false,
         }
     }
 
@@ -69,6 +72,13 @@ impl<'a> Loader<'a> {
         depth: usize,
     ) -> Result<Value> {
         match event {
+            Event::Scalar(text, tag) if self.keeps_text => {
+                Ok(match scalar::resolve(text.as_ref().into(), tag, line)? {
+                    Scalar::Null => Value::Null,
+                    Scalar::Text(text) => text.into(),
+                    _ => text.into(),
+                })
+            }
             Event::Scalar(text, tag) => scalar::resolve(text, tag, line)?.into_value(line),
             Event::Sequence => self.sequence(path, self.descend(depth, line)?).map(Value::Array),
             Event::Mapping => self.mapping(path, self.descend(depth, line)?).map(Value::Object),

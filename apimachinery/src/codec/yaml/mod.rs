@@ -32,17 +32,13 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, DecodeError> {
     Ok(Decoded { value, duplicates: loader.strict_error().into_iter().collect() })
 }
 
-/// For a format that has no numbers, in which a bare `123` is a name.
-pub fn numbers_as_text(value: Value) -> Value {
-    match value {
-        Value::Number(number) => number.to_string().into(),
-        Value::Array(items) => items.into_iter().map(numbers_as_text).collect(),
-        Value::Object(mut fields) => {
-            fields.values_mut().for_each(|field| *field = numbers_as_text(field.take()));
-            fields.into()
-        }
-        other => other,
-    }
+/// Like [`decode`], for a format of strings: a bare `007` or `no` stays as it is written.
+pub fn decode_as_written(bytes: &[u8]) -> Result<Value, DecodeError> {
+    let text = syntax::text(bytes)?;
+    syntax::check_characters(&text)?;
+    let mut loader = Loader::new(&text, MAX_DEPTH);
+    loader.keeps_text = true;
+    Ok(loader.document()?.value)
 }
 
 /// Prints a value as one YAML document, without a `---`.
