@@ -1,7 +1,7 @@
 //! A list as an answer. A long one goes out in pieces, so that it is never in memory twice.
 
 use std::convert::Infallible;
-use std::iter;
+use std::{iter, mem};
 
 use apimachinery::ApiError;
 use apimachinery::codec::accept::Format;
@@ -66,12 +66,18 @@ fn chunks(
     let (mut indices, mut pending) = (0..count, Some(head.into()));
     iter::from_fn(move || {
         let mut chunk = pending.take()?;
+        let mut has_room = false;
         for index in indices.by_ref() {
             let start = chunk.len();
             write(index, &mut chunk);
             if chunk.len() >= CHUNK_BYTES {
-                pending = Some(Vec::with_capacity(CHUNK_BYTES + 2 * (chunk.len() - start)));
+                pending = Some(Vec::new());
                 return Some(chunk);
+            }
+            if !mem::replace(&mut has_room, true) {
+                // The items of a list are mostly of one size, and growing would copy them all.
+                let size = chunk.len() - start;
+                chunk.reserve(size.saturating_mul(count - index).min(CHUNK_BYTES + size));
             }
         }
         chunk.extend_from_slice(tail.as_ref());

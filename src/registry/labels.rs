@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-/// A Bloom filter of labels. It lies in the entry itself, so a list passes over most objects
+/// A Bloom filter of labels. The store's index keeps it, so a list passes over most objects
 /// without following a pointer.
 #[derive(Clone, Copy)]
-pub(super) struct Summary(u64);
+pub(super) struct Summary(pub u64);
 
 impl Summary {
     pub fn of<'a>(labels: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
@@ -18,7 +18,7 @@ impl Summary {
 pub(super) struct Labels {
     /// Sorted by key.
     pairs: Box<[(Box<str>, Box<str>)]>,
-    summary: Summary,
+    pub summary: Summary,
 }
 
 impl Labels {

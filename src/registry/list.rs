@@ -60,18 +60,20 @@ impl Registry {
 
         let (spans_collection, is_everything) =
             (selection.prefix == base, selection.is_everything());
-        let (entries, has_more) = selection.select(snapshot.clone(), after, limit).await?;
-        let has_more = has_more && spans_collection;
-        let last = entries.last().filter(|_| has_more).map(|entry| &*entry.key);
-        if has_more {
+        let entries = selection.select(snapshot.clone(), after, limit).await?;
+        // As upstream, a full page gets a token if any object is left, selected or not.
+        let last = entries.last().filter(|_| spans_collection && entries.len() == limit);
+        let rest = last.map(|entry| (&*entry.key, snapshot.count(&base, Some(&entry.key))));
+        let rest = rest.filter(|(_, count)| *count > 0);
+        if rest.is_some() {
             self.store.pin(&snapshot);
         }
         let revision = snapshot.revision();
         Ok(Page {
-            continue_token: last.map(|key| {
+            continue_token: rest.map(|(key, _)| {
                 Token { revision: Some(revision), after: key[base.len()..].into() }.encode()
             }),
-            remaining: last.filter(|_| is_everything).map(|key| snapshot.count(&base, Some(key))),
+            remaining: rest.filter(|_| is_everything).map(|(_, count)| count),
             resource: target.resource.clone(),
             entries,
             revision,

@@ -115,16 +115,21 @@ impl Selection {
             })
     }
 
-    /// Up to `limit` of `candidates`, and whether any candidate is left after those.
+    /// The objects after the key `after` that may have the labels.
+    fn candidates<'a>(
+        &'a self,
+        snapshot: &'a Snapshot<Stored>,
+        after: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a Arc<Entry>> {
+        snapshot.scan_marked(&self.prefix, after, self.demanded.0)
+    }
+
     fn take<'a>(
         &self,
-        mut candidates: impl Iterator<Item = &'a Arc<Entry>>,
+        candidates: impl Iterator<Item = &'a Arc<Entry>>,
         limit: usize,
-    ) -> (Vec<Arc<Entry>>, bool) {
-        let selected = candidates.by_ref().filter(|entry| self.includes(entry));
-        let entries: Vec<_> = selected.take(limit).cloned().collect();
-        let has_more = entries.len() == limit && candidates.next().is_some();
-        (entries, has_more)
+    ) -> Vec<Arc<Entry>> {
+        candidates.filter(|entry| self.matches(entry)).take(limit).cloned().collect()
     }
 
     /// The first `limit` objects after the key `after`, ready to be read.
@@ -133,7 +138,7 @@ impl Selection {
         snapshot: Snapshot<Stored>,
         after: Option<String>,
         limit: usize,
-    ) -> Result<(Vec<Arc<Entry>>, bool), ApiError> {
+    ) -> Result<Vec<Arc<Entry>>, ApiError> {
         let (resource, parses) = (self.resource.clone(), !self.inner_fields.is_empty());
         if parses && resource.conversion.is_remote() {
             // The fields are those of the served version.
@@ -142,9 +147,9 @@ impl Selection {
             return Ok(self.take(all.iter(), limit));
         }
         let is_long = parses && snapshot.count(&self.prefix, after.as_deref()) > FEW_OBJECTS;
-        let scan = move || Ok(self.take(snapshot.scan(&self.prefix, after.as_deref()), limit));
-        let (mut entries, has_more) = compute(is_long, scan).await?;
+        let scan = move || Ok(self.take(self.candidates(&snapshot, after.as_deref()), limit));
+        let mut entries = compute(is_long, scan).await?;
         stored::resolve(&resource, &mut entries).await?;
-        Ok((entries, has_more))
+        Ok(entries)
     }
 }

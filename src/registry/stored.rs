@@ -110,6 +110,10 @@ impl storage::Item for Stored {
     fn size(&self) -> usize {
         size_of::<Self>() + self.json.len() + self.labels.heap_bytes()
     }
+
+    fn marks(&self) -> u64 {
+        self.labels.summary.0
+    }
 }
 
 fn splice(head: &[u8], revision: Revision, tail: &[u8]) -> (Bytes, Range<usize>) {

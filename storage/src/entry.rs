@@ -19,6 +19,12 @@ pub trait Item: Send + Sync + Sized + 'static {
 
     /// About how many bytes of memory the item holds. It must not change over time.
     fn size(&self) -> usize;
+
+    /// Bits that the index keeps beside the item, so that [`scan_marked`](crate::Snapshot::scan_marked)
+    /// passes over it without reading it. They must not change over time.
+    fn marks(&self) -> u64 {
+        0
+    }
 }
 
 /// One version of one key.

@@ -6,7 +6,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use crate::Entry;
+use crate::{Entry, Item};
 
 const MAX_WIDTH: usize = 32;
 const MIN_WIDTH: usize = MAX_WIDTH / 4;
@@ -16,9 +16,15 @@ pub(crate) struct Index<T> {
 }
 
 enum Node<T> {
-    Leaf(Vec<Arc<Entry<T>>>),
+    Leaf(Vec<Slot<T>>),
     /// Never empty, and all children are of one height.
     Branch(Vec<Child<T>>),
+}
+
+pub(crate) struct Slot<T> {
+    /// Those of its item, which would cost a cache miss to read there.
+    pub(crate) marks: u64,
+    pub(crate) entry: Arc<Entry<T>>,
 }
 
 struct Child<T> {
@@ -27,32 +33,22 @@ struct Child<T> {
     node: Arc<Node<T>>,
 }
 
-impl<T> Index<T> {
+impl<T: Item> Index<T> {
     /// Builds the index of entries with distinct keys, in any order.
     pub(crate) fn from_entries(mut entries: Vec<Arc<Entry<T>>>) -> Self {
         // With the keys side by side, a comparison needn't go through both entries.
         entries.sort_by_cached_key(|entry| entry.key.clone());
-        let mut level = pack(entries, Node::Leaf);
+        let mut level = pack(entries.into_iter().map(Slot::new).collect(), Node::Leaf);
         while level.len() > 1 {
             level = pack(level, Node::Branch);
         }
         level.pop().map_or_else(Self::default, |only| Self { root: only.node })
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&Arc<Entry<T>>> {
-        let mut node = &*self.root;
-        loop {
-            match node {
-                Node::Branch(children) => node = &children[child_for(children, key)].node,
-                Node::Leaf(entries) => return search(entries, key).ok().map(|at| &entries[at]),
-            }
-        }
-    }
-
     /// Makes `entry` the version of `key`, or removes the key.
     pub(crate) fn set(&mut self, key: &str, entry: Option<Arc<Entry<T>>>) {
         let root = Arc::make_mut(&mut self.root);
-        root.set(key, entry);
+        root.set(key, entry.map(Slot::new));
         if root.width() > MAX_WIDTH {
             let right = root.split();
             let left = mem::replace(root, Node::Leaf(Vec::new()));
@@ -61,6 +57,18 @@ impl<T> Index<T> {
             && let [only] = children.as_slice()
         {
             self.root = only.node.clone();
+        }
+    }
+}
+
+impl<T> Index<T> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Arc<Entry<T>>> {
+        let mut node = &*self.root;
+        loop {
+            match node {
+                Node::Branch(children) => node = &children[child_for(children, key)].node,
+                Node::Leaf(slots) => return search(slots, key).ok().map(|at| &slots[at].entry),
+            }
         }
     }
 
@@ -74,19 +82,19 @@ impl<T> Index<T> {
                     rank += children[..at].iter().map(|child| child.len).sum::<usize>();
                     node = &children[at].node;
                 }
-                Node::Leaf(entries) => {
-                    return rank + entries.partition_point(|entry| is_before(&entry.key));
+                Node::Leaf(slots) => {
+                    return rank + slots.partition_point(|slot| is_before(&slot.entry.key));
                 }
             }
         }
     }
 
     /// The entries in key order, from the one at `rank`.
-    pub(crate) fn iter_from(&self, mut rank: usize) -> impl Iterator<Item = &Arc<Entry<T>>> {
+    pub(crate) fn iter_from(&self, mut rank: usize) -> impl Iterator<Item = &Slot<T>> {
         let leaves = std::iter::from_fn(move || {
-            let entries = self.root.rest_of_leaf(rank)?;
-            rank += entries.len();
-            Some(entries)
+            let slots = self.root.rest_of_leaf(rank)?;
+            rank += slots.len();
+            Some(slots)
         });
         leaves.flatten()
     }
@@ -95,15 +103,15 @@ impl<T> Index<T> {
 impl<T> Node<T> {
     fn width(&self) -> usize {
         match self {
-            Self::Leaf(entries) => entries.len(),
+            Self::Leaf(slots) => slots.len(),
             Self::Branch(children) => children.len(),
         }
     }
 
     /// The entry at `rank` and those that follow it in its leaf.
-    fn rest_of_leaf(&self, mut rank: usize) -> Option<&[Arc<Entry<T>>]> {
+    fn rest_of_leaf(&self, mut rank: usize) -> Option<&[Slot<T>]> {
         match self {
-            Self::Leaf(entries) => entries.get(rank..).filter(|rest| !rest.is_empty()),
+            Self::Leaf(slots) => slots.get(rank..).filter(|rest| !rest.is_empty()),
             Self::Branch(children) => {
                 for child in children {
                     if rank < child.len {
@@ -117,19 +125,19 @@ impl<T> Node<T> {
     }
 
     /// May leave this node too wide or too narrow, for its parent to mend.
-    fn set(&mut self, key: &str, entry: Option<Arc<Entry<T>>>) {
+    fn set(&mut self, key: &str, slot: Option<Slot<T>>) {
         match self {
-            Self::Leaf(entries) => match (search(entries, key), entry) {
-                (Ok(at), Some(entry)) => entries[at] = entry,
-                (Ok(at), None) => drop(entries.remove(at)),
-                (Err(at), Some(entry)) => entries.insert(at, entry),
+            Self::Leaf(slots) => match (search(slots, key), slot) {
+                (Ok(at), Some(slot)) => slots[at] = slot,
+                (Ok(at), None) => drop(slots.remove(at)),
+                (Err(at), Some(slot)) => slots.insert(at, slot),
                 (Err(_), None) => {}
             },
             Self::Branch(children) => {
                 let mut at = child_for(children, key);
                 let mut node = children.remove(at).node;
                 let changed = Arc::make_mut(&mut node);
-                changed.set(key, entry);
+                changed.set(key, slot);
                 if changed.width() < MIN_WIDTH && !children.is_empty() {
                     if at < children.len() {
                         changed.append(Arc::unwrap_or_clone(children.remove(at).node));
@@ -148,17 +156,23 @@ impl<T> Node<T> {
 
     fn split(&mut self) -> Self {
         match self {
-            Self::Leaf(entries) => Self::Leaf(upper_half(entries)),
+            Self::Leaf(slots) => Self::Leaf(upper_half(slots)),
             Self::Branch(children) => Self::Branch(upper_half(children)),
         }
     }
 
     fn append(&mut self, right: Self) {
         match (self, right) {
-            (Self::Leaf(entries), Self::Leaf(more)) => entries.extend(more),
+            (Self::Leaf(slots), Self::Leaf(more)) => slots.extend(more),
             (Self::Branch(children), Self::Branch(more)) => children.extend(more),
             _ => unreachable!("siblings are of one height"),
         }
+    }
+}
+
+impl<T: Item> Slot<T> {
+    fn new(entry: Arc<Entry<T>>) -> Self {
+        Self { marks: entry.item.marks(), entry }
     }
 }
 
@@ -167,7 +181,7 @@ impl<T> Child<T> {
     fn new(node: impl Into<Arc<Node<T>>>) -> Option<Self> {
         let node = node.into();
         let (first_key, len) = match &*node {
-            Node::Leaf(entries) => (&entries.first()?.key, entries.len()),
+            Node::Leaf(slots) => (&slots.first()?.entry.key, slots.len()),
             Node::Branch(children) => {
                 (&children.first()?.first_key, children.iter().map(|child| child.len).sum())
             }
@@ -176,8 +190,8 @@ impl<T> Child<T> {
     }
 }
 
-fn search<T>(entries: &[Arc<Entry<T>>], key: &str) -> Result<usize, usize> {
-    entries.binary_search_by(|entry| (*entry.key).cmp(key))
+fn search<T>(slots: &[Slot<T>], key: &str) -> Result<usize, usize> {
+    slots.binary_search_by(|slot| (*slot.entry.key).cmp(key))
 }
 
 fn child_for<T>(children: &[Child<T>], key: &str) -> usize {
@@ -218,9 +232,15 @@ impl<T> Clone for Index<T> {
 impl<T> Clone for Node<T> {
     fn clone(&self) -> Self {
         match self {
-            Self::Leaf(entries) => Self::Leaf(entries.clone()),
+            Self::Leaf(slots) => Self::Leaf(slots.clone()),
             Self::Branch(children) => Self::Branch(children.clone()),
         }
+    }
+}
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        Self { marks: self.marks, entry: self.entry.clone() }
     }
 }
 
@@ -238,12 +258,28 @@ mod tests {
 
     type Model = BTreeMap<Arc<str>, u64>;
 
-    fn entry(key: &Arc<str>, revision: u64) -> Arc<Entry<()>> {
-        Arc::new(Entry { key: key.clone(), revision, item: () })
+    struct Marks(u64);
+
+    impl Item for Marks {
+        fn decode(_key: &str, _bytes: &[u8], revision: u64) -> Result<Self, String> {
+            Ok(Self(revision))
+        }
+
+        fn size(&self) -> usize {
+            0
+        }
+
+        fn marks(&self) -> u64 {
+            self.0
+        }
+    }
+
+    fn entry(key: &Arc<str>, revision: u64) -> Arc<Entry<Marks>> {
+        Entry::decode(key.clone(), b"", revision).unwrap()
     }
 
     /// Checks the shape below `node` and returns its height.
-    fn height(node: &Node<()>) -> usize {
+    fn height(node: &Node<Marks>) -> usize {
         assert!(node.width() <= MAX_WIDTH);
         let Node::Branch(children) = node else { return 0 };
         assert!(children.iter().all(|child| child.node.width() >= MIN_WIDTH));
@@ -252,15 +288,15 @@ mod tests {
         heights[0] + 1
     }
 
-    fn check(index: &Index<()>, model: &Model) {
+    fn check(index: &Index<Marks>, model: &Model) {
         height(&index.root);
-        let found = index.iter_from(0).map(|entry| (&entry.key, &entry.revision));
+        let found = index.iter_from(0).map(|slot| (&slot.entry.key, &slot.marks));
         assert!(found.eq(model));
         for (rank, (key, revision)) in model.iter().enumerate() {
             assert_eq!(index.get(key).unwrap().revision, *revision);
             assert!(index.get(&format!("{key}!")).is_none());
             assert_eq!(index.rank(|other| *other < **key), rank);
-            assert_eq!(index.iter_from(rank).next().unwrap().key, *key);
+            assert_eq!(index.iter_from(rank).next().unwrap().entry.key, *key);
         }
         assert_eq!(index.rank(|_| true), model.len());
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::index::Index;
-use crate::{Entry, Revision};
+use crate::{Entry, Item, Revision};
 
 /// The whole store at one revision. It never changes, and is cheap to take and to clone.
 pub struct Snapshot<T> {
@@ -13,11 +13,13 @@ pub struct Snapshot<T> {
     pub(crate) index: Index<T>,
 }
 
-impl<T> Snapshot<T> {
+impl<T: Item> Snapshot<T> {
     pub(crate) fn new(revision: Revision, entries: Vec<Arc<Entry<T>>>) -> Self {
         Self { revision, index: Index::from_entries(entries) }
     }
+}
 
+impl<T> Snapshot<T> {
     /// The revision that this is a snapshot of.
     pub fn revision(&self) -> Revision {
         self.revision
@@ -34,8 +36,19 @@ impl<T> Snapshot<T> {
         prefix: &'a str,
         after: Option<&'a str>,
     ) -> impl Iterator<Item = &'a Arc<Entry<T>>> + 'a {
+        self.scan_marked(prefix, after, 0)
+    }
+
+    /// Those of [`scan`](Self::scan) whose [`Item::marks`] include all of `marks`.
+    pub fn scan_marked<'a>(
+        &'a self,
+        prefix: &'a str,
+        after: Option<&'a str>,
+        marks: u64,
+    ) -> impl Iterator<Item = &'a Arc<Entry<T>>> + 'a {
         let ranks = self.ranks(prefix, after);
-        self.index.iter_from(ranks.start).take(ranks.len())
+        let slots = self.index.iter_from(ranks.start).take(ranks.len());
+        slots.filter(move |slot| slot.marks & marks == marks).map(|slot| &slot.entry)
     }
 
     /// How many entries [`scan`](Self::scan) would give, in logarithmic time.
