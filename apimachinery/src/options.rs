@@ -1,5 +1,6 @@
 //! The options of a request, from its query string or a `DeleteOptions` body.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -13,22 +14,31 @@ const MAX_MANAGER_BYTES: usize = 128;
 
 /// A parsed query string.
 #[derive(Debug, Default)]
-pub struct Query(Vec<(String, String)>);
+pub struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
-impl Query {
+impl<'a> Query<'a> {
     /// As in Go, a pair with a semicolon or a broken escape is left out.
-    pub fn parse(text: &str) -> Self {
-        let pairs = text.split('&').filter(|pair| is_well_formed(pair));
-        Self(pairs.flat_map(|pair| form_urlencoded::parse(pair.as_bytes()).into_owned()).collect())
+    pub fn parse(text: &'a str) -> Self {
+        let mut pairs = Vec::new();
+        for pair in text.split('&').filter(|pair| !pair.is_empty()) {
+            // Few pairs have an escape, and looking for one is much quicker than decoding.
+            if !pair.bytes().any(|byte| matches!(byte, b'%' | b'+' | b';')) {
+                let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+                pairs.push((key.into(), value.into()));
+            } else if is_well_formed(pair) {
+                pairs.extend(form_urlencoded::parse(pair.as_bytes()));
+            }
+        }
+        Self(pairs)
     }
 
-    pub fn pairs(&self) -> &[(String, String)] {
-        &self.0
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (&**key, &**value))
     }
 
     /// The first value of `key`.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.pairs().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
     pub fn text(&self, key: &str) -> &str {
@@ -36,7 +46,7 @@ impl Query {
     }
 
     fn all(&self, key: &str) -> Vec<String> {
-        self.0.iter().filter(|(name, _)| name == key).map(|(_, value)| value.clone()).collect()
+        self.pairs().filter(|(name, _)| *name == key).map(|(_, value)| value.into()).collect()
     }
 
     /// To Kubernetes everything but `0` and `false` is true, the empty value too.

@@ -20,6 +20,10 @@ impl Digest {
         Self(digest::digest(&digest::SHA256, bytes))
     }
 
+    fn words(&self) -> impl Iterator<Item = u64> {
+        self.0.as_ref().as_chunks().0.iter().copied().map(u64::from_ne_bytes)
+    }
+
     pub fn to_hex(self) -> String {
         self.0.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
     }
@@ -27,7 +31,8 @@ impl Digest {
 
 impl PartialEq for Digest {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_ref().ct_eq(other.0.as_ref()).into()
+        let differences = self.words().zip(other.words()).fold(0, |bits, (a, b)| bits | (a ^ b));
+        differences.ct_eq(&0).into()
     }
 }
 
@@ -35,7 +40,7 @@ impl Eq for Digest {}
 
 impl Hash for Digest {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write(self.0.as_ref());
+        self.words().next().hash(state);
     }
 }
 

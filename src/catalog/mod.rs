@@ -90,7 +90,11 @@ impl Catalog {
     }
 
     pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<&Arc<Resource>> {
-        self.served_in(group).find(|each| each.plural == plural && each.version == version)
+        let is_it = |each: &&Arc<Resource>| {
+            each.plural == plural && each.version == version && each.group == group
+        };
+        let custom = || self.definitions.get(group)?.get(plural)?.served.iter().find(is_it);
+        self.built_in.iter().find(is_it).or_else(custom).filter(|_| self.exposes(group))
     }
 
     pub fn find_kind(&self, api_version: &str, kind: &str) -> Option<&Arc<Resource>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use apimachinery::ApiError;
-use apimachinery::codec::accept::{self, Format};
+use apimachinery::codec::accept::{self, Clause, Format};
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, VARY};
@@ -96,14 +96,12 @@ fn aggregated(
     reply: Reply,
     headers: &HeaderMap,
 ) -> Option<Response> {
-    let (version, media_type) =
-        accept::clauses(header(headers, &ACCEPT)).iter().find_map(|clause| {
-            let offered = |(version, _): &(&str, _)| {
-                clause.conversion()
-                    == Some(("apidiscovery.k8s.io", version, "APIGroupDiscoveryList"))
-            };
-            AGGREGATED.into_iter().find(offered).filter(|_| clause.format() == Some(Format::Json))
-        })?;
+    let (version, media_type) = accept::best(header(headers, &ACCEPT), |clause| {
+        let offered = |(version, _): &(&str, _)| {
+            clause.conversion() == Some(("apidiscovery.k8s.io", version, "APIGroupDiscoveryList"))
+        };
+        AGGREGATED.into_iter().find(offered).filter(|_| clause.format() == Some(Format::Json))
+    })?;
     let document = discovery::aggregated(catalog, core, &format!("apidiscovery.k8s.io/{version}"));
     let json = document.to_string();
     let response = unless_known(headers, &fingerprint(json.as_bytes()), || {
@@ -149,8 +147,7 @@ fn found(reply: Reply, headers: &HeaderMap, document: Option<Value>) -> Response
 
 /// A document that has no other views.
 fn plain(reply: Reply, headers: &HeaderMap, document: &Value) -> Response {
-    let clauses = accept::clauses(header(headers, &ACCEPT));
-    if clauses.iter().any(|each| each.plain_format().is_some()) {
+    if accept::best(header(headers, &ACCEPT), Clause::plain_format).is_some() {
         reply.value(200, document)
     } else {
         reply.error(&not_acceptable(&[JSON, YAML, PROTOBUF]))

@@ -7,7 +7,7 @@ use super::Api;
 use super::reply::{TEXT, respond};
 
 /// Answers if `path` is a health check.
-pub async fn check(api: &Api, path: &str, query: &Query) -> Option<Response> {
+pub async fn check(api: &Api, path: &str, query: &Query<'_>) -> Option<Response> {
     let path = path.trim_matches('/');
     let (endpoint, only) =
         path.split_once('/').map_or((path, None), |(endpoint, name)| (endpoint, Some(name)));
@@ -23,8 +23,7 @@ pub async fn check(api: &Api, path: &str, query: &Query) -> Option<Response> {
     if only.is_some_and(|name| !names.contains(&name)) {
         return Some(super::reply::page_not_found());
     }
-    let excluded =
-        |name: &str| query.pairs().iter().any(|(key, value)| key == "exclude" && value == name);
+    let excluded = |name: &str| query.pairs().any(|(key, value)| key == "exclude" && value == name);
     let (mut report, mut healthy) = (String::new(), true);
     for name in
         names.iter().filter(|name| only.is_none_or(|only| only == **name) && !excluded(name))

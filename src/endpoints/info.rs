@@ -7,24 +7,27 @@ use apimachinery::options::Query;
 use axum::http::Method;
 use percent_encoding::percent_decode_str;
 
+/// Those of `/apis/GROUP/VERSION/watch/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE`.
+const MOST_SEGMENTS: usize = 9;
+
 /// A request for a resource, which may or may not exist.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ResourceInfo {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ResourceInfo<'a> {
     /// Absent for a method that Kubernetes has no verb for.
     pub verb: Option<Verb>,
-    pub group: String,
-    pub version: String,
-    pub namespace: String,
-    pub resource: String,
-    pub name: String,
-    pub subresource: String,
+    pub group: &'a str,
+    pub version: &'a str,
+    pub namespace: &'a str,
+    pub resource: &'a str,
+    pub name: &'a str,
+    pub subresource: &'a str,
 }
 
-impl ResourceInfo {
-    /// `None` for a path that names no resource, such as discovery's.
-    pub fn parse(method: &Method, path: &str, query: &Query) -> Option<Self> {
-        let path = decode_path(path);
-        let segments: Vec<_> = path.trim_matches('/').split('/').collect();
+impl<'a> ResourceInfo<'a> {
+    /// `path` is decoded. `None` if it names no resource, as discovery's don't.
+    pub fn parse(method: &Method, path: &'a str, query: &Query) -> Option<Self> {
+        let mut segments = Vec::with_capacity(MOST_SEGMENTS);
+        segments.extend(path.trim_matches('/').split('/').take(MOST_SEGMENTS));
         let (group, version, rest) = match segments.as_slice() {
             ["api", version, rest @ ..] => (&"", version, rest),
             ["apis", group, version, rest @ ..] if !group.is_empty() => (group, version, rest),
@@ -39,7 +42,7 @@ impl ResourceInfo {
             ["namespaces", namespace, rest @ ..] => (namespace, rest),
             _ => (&"", rest),
         };
-        let segment = |index: usize| rest.get(index).copied().unwrap_or_default().to_owned();
+        let segment = |index: usize| rest.get(index).copied().unwrap_or_default();
         let is_collection = segment(1).is_empty();
         let verb = match *method {
             Method::GET | Method::HEAD if watch_path => Some(Verb::Watch),
@@ -56,10 +59,10 @@ impl ResourceInfo {
         };
         Some(Self {
             verb,
-            group: (*group).into(),
-            version: (*version).into(),
-            namespace: (*namespace).into(),
-            resource: (*rest.first()?).into(),
+            group,
+            version,
+            namespace,
+            resource: rest.first()?,
             name: segment(1),
             subresource: segment(2),
         })
@@ -92,9 +95,9 @@ mod tests {
             ("PATCH", "/apis/g/v/pools/a%2Fstatus", "patch |pools|a|status"),
         ] {
             let (path, query) = url.split_once('?').unwrap_or((url, ""));
-            let info =
-                ResourceInfo::parse(&method.parse().unwrap(), path, &Query::parse(query)).unwrap();
-            let parts = [&*info.namespace, &info.resource, &info.name, &info.subresource];
+            let (path, query) = (decode_path(path), Query::parse(query));
+            let info = ResourceInfo::parse(&method.parse().unwrap(), &path, &query).unwrap();
+            let parts = [info.namespace, info.resource, info.name, info.subresource];
             assert_eq!(format!("{} {}", info.verb_name(), parts.join("|")), expected);
         }
         assert_eq!(ResourceInfo::parse(&Method::GET, "/apis/g/v/", &Query::default()), None);

@@ -37,16 +37,19 @@ pub async fn v2(State(api): State<Arc<Api>>, headers: HeaderMap) -> impl IntoRes
 }
 
 fn v2_as_accepted(documents: &Documents, headers: &HeaderMap) -> Response {
-    for clause in accept::clauses(header(headers, &ACCEPT)) {
-        if [V2_PROTOBUF, V2_PROTOBUF_OLD_NAME].contains(&clause.media_type) {
-            return unless_known(headers, &format!("{}-protobuf", documents.hash()), || {
+    let format = accept::best(header(headers, &ACCEPT), |clause| match clause.media_type {
+        V2_PROTOBUF | V2_PROTOBUF_OLD_NAME => Some(Format::Protobuf),
+        _ => clause.format().filter(|format| *format == Format::Json),
+    });
+    match format {
+        Some(Format::Protobuf) => {
+            unless_known(headers, &format!("{}-protobuf", documents.hash()), || {
                 respond(200, V2_PROTOBUF, documents.v2_protobuf())
-            });
-        } else if clause.format() == Some(Format::Json) {
-            return unless_known(headers, &documents.hash(), || respond(200, JSON, documents.v2()));
+            })
         }
+        Some(_) => unless_known(headers, &documents.hash(), || respond(200, JSON, documents.v2())),
+        None => StatusCode::NOT_ACCEPTABLE.into_response(),
     }
-    StatusCode::NOT_ACCEPTABLE.into_response()
 }
 
 pub async fn v3_index(State(api): State<Arc<Api>>) -> Response {

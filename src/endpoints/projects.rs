@@ -27,7 +27,7 @@ struct Metadata {
 }
 
 pub fn is_request(info: &ResourceInfo) -> bool {
-    let ResourceInfo { group, version, namespace, resource, name, .. } = info;
+    let ResourceInfo { group, version, namespace, resource, name, .. } = *info;
     [group, version, namespace, resource, name]
         == ["project.openshift.io", "v1", "", "projectrequests", ""]
 }

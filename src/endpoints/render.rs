@@ -59,10 +59,8 @@ impl Renderer {
                 format != Format::Protobuf || protobuf_type(resource, view, meta_version).is_some();
             is_possible.then_some((format, view, meta_version))
         };
-        let (format, view, meta_version) = accept::clauses(accept)
-            .iter()
-            .find_map(offer)
-            .ok_or_else(|| not_acceptable(&[JSON, YAML, PROTOBUF]))?;
+        let (format, view, meta_version) =
+            accept::best(accept, offer).ok_or_else(|| not_acceptable(&[JSON, YAML, PROTOBUF]))?;
         let (reply, resource) = (Reply { format, ..reply }, resource.clone());
         Ok(Self {
             reply,

@@ -38,12 +38,10 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(headers: &HeaderMap, query: &Query) -> Self {
-        let format =
-            accept::clauses(header(headers, &ACCEPT)).iter().find_map(Clause::plain_format);
+        let format = accept::best(header(headers, &ACCEPT), Clause::plain_format);
+        let agent = headers.get(USER_AGENT).map_or(&[][..], HeaderValue::as_bytes);
         let pretty = match query.text("pretty") {
-            "" => ["curl", "Wget", "Mozilla"]
-                .iter()
-                .any(|agent| header(headers, &USER_AGENT).starts_with(agent)),
+            "" => ["curl", "Wget", "Mozilla"].iter().any(|it| agent.starts_with(it.as_bytes())),
             given => matches!(given, "1" | "t" | "T" | "true" | "True" | "TRUE"),
         };
         Self { format: format.unwrap_or_default(), pretty }
@@ -147,6 +145,9 @@ pub fn page_not_found() -> Response {
 }
 
 pub fn add_warnings(response: &mut Response, mut warnings: Vec<String>) {
+    if warnings.is_empty() {
+        return;
+    }
     let mut seen = HashSet::new();
     warnings.retain(|text| !text.contains(char::is_control) && seen.insert(text.clone()));
     let (mut room, shortened) = WARNING_LIMITS;

@@ -1,6 +1,6 @@
 //! The verbs, for every resource.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use apimachinery::codec::json::Decoded;
 use apimachinery::options::{
@@ -18,18 +18,20 @@ use super::render::Renderer;
 use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, empty_values, gzip, list, stalls, watch};
-use crate::catalog::{Request, Source, Target, Warnings};
+use crate::catalog::{Request, Resource, Source, Target, Warnings};
 use crate::registry::{Change, Deletion, Registry, Served};
 use crate::runtime::{LARGE_BYTES, compute};
 
 /// A request for a resource that has passed the middleware.
 pub struct Call<'a> {
-    pub info: &'a ResourceInfo,
-    pub query: &'a Query,
+    pub info: &'a ResourceInfo<'a>,
+    pub query: &'a Query<'a>,
     pub headers: &'a HeaderMap,
     pub body: Bytes,
     pub user: &'a Arc<User>,
     pub reply: Reply,
+    /// Is given the resource, once that is found.
+    pub found: &'a OnceLock<Arc<Resource>>,
 }
 
 pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
@@ -60,6 +62,7 @@ pub async fn serve(api: &Api, call: &Call<'_>) -> Response {
         .await
         .unwrap_or_else(|error| call.reply.error(&error));
     add_warnings(&mut response, warnings.take());
+    let _ = call.found.set(target.resource);
     if verb == Verb::Watch { response } else { gzip::if_asked(call.headers, response) }
 }
 
@@ -75,8 +78,8 @@ fn no_kubelet(api: &Api, target: &Target, info: &ResourceInfo) -> ApiError {
 impl Call<'_> {
     /// `oc adm inspect` lists Pods without asking discovery, and crashes if there is no such list.
     fn is_inspection_of_pods(&self) -> bool {
-        let ResourceInfo { group, version, resource, verb, .. } = self.info;
-        (&**group, &**version, &**resource, *verb) == ("", "v1", "pods", Some(Verb::List))
+        let ResourceInfo { group, version, resource, verb, .. } = *self.info;
+        (group, version, resource, verb) == ("", "v1", "pods", Some(Verb::List))
             && header(self.headers, &USER_AGENT).starts_with("oc/")
     }
 
@@ -105,11 +108,11 @@ impl Call<'_> {
             target.body_resource(),
             &api.registry.clock,
         )?;
-        match verb {
-            Verb::Get => self.get(&api.registry, target, &renderer).await,
-            // Boxed, so that a get doesn't carry the state of a write.
-            _ => Box::pin(self.perform(api, verb, target, renderer, warnings)).await,
+        if verb == Verb::Get {
+            return self.get(&api.registry, target, &renderer).await;
         }
+        // Boxed, so that a get doesn't carry the state of a write.
+        Box::pin(self.perform(api, verb, target, renderer, warnings)).await
     }
 
     async fn perform(
@@ -254,15 +257,15 @@ fn success(target: &Target, uid: &str) -> serde_json::Value {
 }
 
 /// Whether this patch is an apply of an object that doesn't exist yet.
-pub async fn would_create(api: &Api, info: &ResourceInfo, headers: &HeaderMap) -> bool {
+pub async fn would_create(api: &Api, info: &ResourceInfo<'_>, headers: &HeaderMap) -> bool {
     if !info.subresource.is_empty()
         || body::patch_type(header(headers, &CONTENT_TYPE)) != body::APPLY_PATCH
     {
         return false;
     }
     let catalog = api.fresh_catalog().await;
-    let resource = catalog.find(&info.group, &info.version, &info.resource);
+    let resource = catalog.find(info.group, info.version, info.resource);
     resource.is_some_and(|resource| {
-        api.registry.store().get(&resource.key(&info.namespace, &info.name)).is_none()
+        api.registry.store().get(&resource.key(info.namespace, info.name)).is_none()
     })
 }

@@ -17,18 +17,18 @@ pub enum Miss {
 }
 
 pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target), Miss> {
-    let Some(resource) = catalog.find(&info.group, &info.version, &info.resource) else {
+    let Some(resource) = catalog.find(info.group, info.version, info.resource) else {
         let is_built_in =
-            catalog.served_in(&info.group).next().is_some_and(|each| !each.is_custom());
+            catalog.served_in(info.group).next().is_some_and(|each| !each.is_custom());
         return Err(if is_built_in { Miss::Status(ApiError::generic(404)) } else { Miss::Page });
     };
     if needs_kubelet(resource, info) {
         // A proxy's name is `name`, `name:port` or `scheme:name:port`.
         let name = info.name.rsplit(':').take(2).last().unwrap_or_default();
-        return Err(Miss::Kubelet(Target::new(resource, &info.namespace, name)));
+        return Err(Miss::Kubelet(Target::new(resource, info.namespace, name)));
     }
-    let subresource = resource.subresource(&info.subresource).map(|each| each.name);
-    let target = Target { subresource, ..Target::new(resource, &info.namespace, &info.name) };
+    let subresource = resource.subresource(info.subresource).map(|each| each.name);
+    let target = Target { subresource, ..Target::new(resource, info.namespace, info.name) };
     let verb = if resource.is_custom() {
         custom_verb(&target, info)?
     } else {
@@ -38,7 +38,7 @@ pub fn resolve(catalog: &Catalog, info: &ResourceInfo) -> Result<(Verb, Target),
 }
 
 fn needs_kubelet(resource: &Resource, info: &ResourceInfo) -> bool {
-    let name = info.subresource.as_str();
+    let name = info.subresource;
     matches!(name, "attach" | "exec" | "log" | "portforward" | "proxy")
         && resource
             .facts()
@@ -82,7 +82,7 @@ fn custom_verb(target: &Target, info: &ResourceInfo) -> Result<Verb, Miss> {
         .filter(|verb| target.subresource.is_none_or(|each| each.verbs().contains(verb)))
     {
         _ if !info.subresource.is_empty() && target.subresource.is_none() => {
-            ApiError::not_found(resource.group_resource(), &info.name)
+            ApiError::not_found(resource.group_resource(), info.name)
         }
         None => {
             let message = format!(

@@ -29,7 +29,7 @@ const PROTOBUF_STREAM: &str = "application/vnd.kubernetes.protobuf;stream=watch"
 pub async fn start(
     api: &Api,
     target: &Target,
-    query: &Query,
+    query: &Query<'_>,
     headers: &HeaderMap,
     renderer: Renderer,
 ) -> Result<Response, ApiError> {

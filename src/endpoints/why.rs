@@ -22,7 +22,7 @@ pub async fn serve(
     controllers: &Controllers,
     method: &Method,
     path: &str,
-    query: &Query,
+    query: &Query<'_>,
 ) -> Result<Value, ApiError> {
     if method != Method::GET {
         return Err(ApiError::generic(405));

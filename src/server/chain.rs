@@ -1,6 +1,6 @@
 //! What every request goes through, in order.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use apimachinery::options::Query;
@@ -16,10 +16,11 @@ use futures_util::future::Either;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tower::ServiceExt;
 
-use super::metrics::Metrics;
+use super::metrics::{Metrics, Sort};
 use super::{Config, host};
 use crate::auth::{Attributes, Auth, Peer, Refusal, ResourceAttributes, User};
 use crate::autoscaling::live::Live;
+use crate::catalog::Resource;
 use crate::controllers::Controllers;
 use crate::controls::Controls;
 use crate::endpoints::{self, Api, Call, Reply, ResourceInfo, body, health, projects, why};
@@ -40,13 +41,16 @@ pub struct Chain {
 }
 
 /// One request, and what has been learnt about it so far.
-struct Exchange {
-    head: Parts,
+struct Exchange<'a> {
+    head: &'a Parts,
     body: Body,
-    query: Query,
-    info: Option<ResourceInfo>,
+    /// Decoded.
+    path: &'a str,
+    query: &'a Query<'a>,
+    info: Option<&'a ResourceInfo<'a>>,
     reply: Reply,
     user: Option<Arc<User>>,
+    resource: OnceLock<Arc<Resource>>,
 }
 
 impl Chain {
@@ -76,11 +80,11 @@ impl Chain {
         let began = Instant::now();
         let (head, body) = request.into_parts();
         let query = Query::parse(head.uri.query().unwrap_or_default());
-        let (info, reply) = (
-            ResourceInfo::parse(&head.method, head.uri.path(), &query),
-            Reply::new(&head.headers, &query),
-        );
-        let mut exchange = Exchange { head, body, query, info, reply, user: None };
+        let (head, path, query) = (&head, &*endpoints::decode_path(head.uri.path()), &query);
+        let info = ResourceInfo::parse(&head.method, path, query);
+        let (info, reply) = (info.as_ref(), Reply::new(&head.headers, query));
+        let (user, resource) = (None, OnceLock::new());
+        let mut exchange = Exchange { head, body, path, query, info, reply, user, resource };
         let response = self
             .pass_in_time(peer, &mut exchange)
             .await
@@ -98,9 +102,9 @@ impl Chain {
     async fn pass_in_time(
         &self,
         peer: &Peer,
-        exchange: &mut Exchange,
+        exchange: &mut Exchange<'_>,
     ) -> Result<Option<Response>, ApiError> {
-        let is_watch = exchange.info.as_ref().is_some_and(|info| info.verb == Some(Verb::Watch));
+        let is_watch = exchange.info.is_some_and(|info| info.verb == Some(Verb::Watch));
         let Some(limit) = exchange.query.timeout().ok().flatten().filter(|_| !is_watch) else {
             return self.pass(peer, exchange).await;
         };
@@ -113,9 +117,9 @@ impl Chain {
     async fn pass(
         &self,
         peer: &Peer,
-        exchange: &mut Exchange,
+        exchange: &mut Exchange<'_>,
     ) -> Result<Option<Response>, ApiError> {
-        let Exchange { head, query, info, reply, .. } = exchange;
+        let Exchange { head, path, query, info, reply, .. } = *exchange;
         if self.checks_host {
             host::check(head)?;
         }
@@ -132,17 +136,18 @@ impl Chain {
             *user = other.into();
         }
         let user = &*user;
-        self.authorize(user, head, query, info.as_ref()).await?;
+        self.authorize(user, head, path, query, info).await?;
         if health.is_some() {
             return Ok(health);
         }
-        let _place = self.take_place(head, info.as_ref()).await?;
+        let _place = self.take_place(head, info).await?;
         let body = body::receive(&mut exchange.body).await?;
 
         let Some(info) = info else {
-            return Ok(Some(Box::pin(self.serve_other(head, query, *reply, body)).await));
+            return Ok(Some(Box::pin(self.serve_other(head, query, reply, body)).await));
         };
-        let call = Call { info, query, headers: &head.headers, body, user, reply: *reply };
+        let (headers, found) = (&head.headers, &exchange.resource);
+        let call = Call { info, query, headers, body, user, reply, found };
         let answer = match self.live.is_some() && projects::is_request(info) {
             true => Either::Left(Box::pin(projects::serve(&self.api, &call))),
             false => Either::Right(endpoints::serve(&self.api, &call)),
@@ -157,10 +162,10 @@ impl Chain {
         &self,
         user: &User,
         head: &Parts,
-        query: &Query,
-        info: Option<&ResourceInfo>,
+        path: &str,
+        query: &Query<'_>,
+        info: Option<&ResourceInfo<'_>>,
     ) -> Result<(), ApiError> {
-        let path = &*endpoints::decode_path(head.uri.path());
         let Some(info) = info else {
             let verb = head.method.as_str().to_ascii_lowercase();
             return Ok(self
@@ -175,11 +180,11 @@ impl Chain {
         let name = selector
             .as_ref()
             .and_then(|selector| selector.exact("metadata.name"))
-            .unwrap_or(&info.name);
-        let ResourceInfo { group, version, resource, subresource, namespace, .. } = info;
+            .unwrap_or(info.name);
+        let ResourceInfo { group, version, resource, subresource, namespace, .. } = *info;
         // A namespace counts as being in itself, so that a Role can grant it.
         let is_namespace = resource == "namespaces" && namespace.is_empty();
-        let namespace = if is_namespace { &info.name } else { namespace };
+        let namespace = if is_namespace { info.name } else { namespace };
         let attributes = |verb| Attributes {
             verb,
             path,
@@ -211,7 +216,7 @@ impl Chain {
     async fn take_place(
         &self,
         head: &Parts,
-        info: Option<&ResourceInfo>,
+        info: Option<&ResourceInfo<'_>>,
     ) -> Result<Option<SemaphorePermit<'_>>, ApiError> {
         let exempt = match info {
             Some(info) => info.verb == Some(Verb::Watch),
@@ -230,7 +235,7 @@ impl Chain {
     async fn serve_other(
         &self,
         head: &Parts,
-        query: &Query,
+        query: &Query<'_>,
         reply: Reply,
         body: Bytes,
     ) -> Response {
@@ -255,15 +260,23 @@ impl Chain {
     }
 
     fn observe(&self, exchange: &Exchange, code: u16, duration: Duration) {
-        let Exchange { head, info, query, user, .. } = exchange;
-        self.metrics.count(&self.api.registry, head, info.as_ref(), query, code, duration);
-        let field = |pick: fn(&ResourceInfo) -> &str| info.as_ref().map_or("", pick);
+        let Exchange { head, info, query, ref user, .. } = *exchange;
+        // A request that was refused has not looked for its resource.
+        let refused = info.filter(|_| exchange.resource.get().is_none()).and_then(|info| {
+            self.api.registry.catalog().find(info.group, info.version, info.resource).cloned()
+        });
+        let resource = exchange.resource.get().or(refused.as_ref());
+        let sort = match info {
+            Some(info) => Sort::of_resource(resource, head, info, query),
+            None => Sort::of_path(head),
+        };
+        self.metrics.count(&self.api.registry, resource, sort, code, duration);
         tracing::debug!(
             user = user.as_ref().map_or("", |user| &user.name),
-            verb = info.as_ref().map_or(head.method.as_str(), |info| info.verb_name()),
-            resource = field(|info| &info.resource),
-            namespace = field(|info| &info.namespace),
-            name = field(|info| &info.name),
+            verb = info.map_or(head.method.as_str(), |info| info.verb_name()),
+            resource = info.map_or("", |info| info.resource),
+            namespace = info.map_or("", |info| info.namespace),
+            name = info.map_or("", |info| info.name),
             path = head.uri.path(),
             code,
             duration_ms = duration.as_micros() as f64 / 1000.0,

@@ -1,6 +1,7 @@
 //! `/metrics`, under kube-apiserver's names and labels.
 
-use std::hash::{Hash, Hasher};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use apimachinery::Verb;
@@ -17,7 +18,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Resource};
 use crate::endpoints::body::APPLY_PATCH;
 use crate::endpoints::{ResourceInfo, header, respond};
 use crate::registry::Registry;
@@ -27,8 +28,10 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 const BUCKETS: [f64; 12] =
     [0.0001, 0.0005, 0.001, 0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 1.0, 5.0, 30.0];
 const COMPONENT: &str = "apiserver";
+/// A changed CRD leaves its shortcuts behind, so they are dropped when there are this many.
+const MAX_SHORTCUTS: usize = 1024;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, EncodeLabelSet)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct Labels {
     component: &'static str,
     dry_run: &'static str,
@@ -40,18 +43,21 @@ struct Labels {
     version: String,
 }
 
-/// Every request hashes its labels twice, and these tell nearly all series apart.
-impl Hash for Labels {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.group, &self.resource, self.verb).hash(state);
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct LabelsWithCode {
     code: u16,
     #[prometheus(flatten)]
     rest: Labels,
+}
+
+/// The labels that don't come from a request's resource.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Sort {
+    component: &'static str,
+    dry_run: &'static str,
+    scope: &'static str,
+    subresource: &'static str,
+    verb: &'static str,
 }
 
 pub struct Metrics {
@@ -60,12 +66,23 @@ pub struct Metrics {
     series: Mutex<Series>,
 }
 
-/// The labels in use for resources, which a `Family` can't list.
 #[derive(Default)]
 struct Series {
+    /// Those in use for resources, which a `Family` can't list.
     labels: Vec<LabelsWithCode>,
     /// How many the last sweep left.
     kept: usize,
+    /// By the address of the resource and the status code.
+    shortcuts: BTreeMap<(usize, u16), Vec<Shortcut>>,
+}
+
+/// Finding a series by its labels would cost a tenth of a get.
+struct Shortcut {
+    /// Keeps the address from going to another resource.
+    _resource: Option<Weak<Resource>>,
+    sort: Sort,
+    requests: Counter,
+    durations: Histogram,
 }
 
 impl Metrics {
@@ -80,21 +97,32 @@ impl Metrics {
     pub fn count(
         &self,
         registry: &Registry,
-        head: &Parts,
-        info: Option<&ResourceInfo>,
-        query: &Query,
+        resource: Option<&Arc<Resource>>,
+        sort: Sort,
         code: u16,
         duration: Duration,
     ) {
-        let rest = match info {
-            Some(info) => Labels::of_resource(&registry.catalog(), head, info, query),
-            None => Labels::of_path(head),
-        };
-        self.durations.get_or_create(&rest).observe(duration.as_secs_f64());
-        let labels = LabelsWithCode { code, rest };
-        let is_new = self.requests.get_or_create(&labels).inc() == 0;
-        if is_new && !labels.rest.resource.is_empty() {
-            let series = &mut *self.series.lock();
+        let key = (resource.map_or(0, |it| Arc::as_ptr(it).addr()), code);
+        let series = &mut *self.series.lock();
+        if let Some(known) =
+            series.shortcuts.get(&key).into_iter().flatten().find(|it| it.sort == sort)
+        {
+            known.requests.inc();
+            return known.durations.observe(duration.as_secs_f64());
+        }
+
+        let labels = LabelsWithCode { code, rest: sort.labels(resource) };
+        let requests = self.requests.get_or_create_owned(&labels);
+        let durations = self.durations.get_or_create_owned(&labels.rest);
+        durations.observe(duration.as_secs_f64());
+        let is_new = requests.inc() == 0;
+        if series.shortcuts.len() >= MAX_SHORTCUTS {
+            series.shortcuts.clear();
+        }
+        let shortcut =
+            Shortcut { _resource: resource.map(Arc::downgrade), sort, requests, durations };
+        series.shortcuts.entry(key).or_default().push(shortcut);
+        if is_new && resource.is_some() {
             series.labels.push(labels);
             // So that a server which nobody scrapes forgets too.
             if series.labels.len() > 2 * series.kept {
@@ -108,10 +136,10 @@ impl Metrics {
             catalog.find(&rest.group, &rest.version, &rest.resource).is_none()
         };
         for labels in series.labels.extract_if(.., is_gone) {
-            // In this order, a request that is being counted lists its series again.
             self.requests.remove(&labels);
             self.durations.remove(&labels.rest);
         }
+        series.shortcuts.clear();
         series.kept = series.labels.len();
     }
 
@@ -140,8 +168,13 @@ impl Metrics {
 }
 
 /// Only what exists becomes a label, so that no client can make the set grow without end.
-impl Labels {
-    fn of_resource(catalog: &Catalog, head: &Parts, info: &ResourceInfo, query: &Query) -> Self {
+impl Sort {
+    pub fn of_resource(
+        resource: Option<&Arc<Resource>>,
+        head: &Parts,
+        info: &ResourceInfo,
+        query: &Query,
+    ) -> Self {
         let selects_one = || {
             let selector = query.get("fieldSelector").and_then(|s| FieldSelector::parse(s).ok());
             selector.is_some_and(|selector| selector.exact("metadata.name").is_some())
@@ -159,7 +192,7 @@ impl Labels {
             Some(Verb::Patch) if header(&head.headers, &CONTENT_TYPE) == APPLY_PATCH => "APPLY",
             _ => method(head),
         };
-        let Some(resource) = catalog.find(&info.group, &info.version, &info.resource) else {
+        let Some(resource) = resource else {
             return Self { component: COMPONENT, verb, ..Self::default() };
         };
         Self {
@@ -169,17 +202,14 @@ impl Labels {
                 Some("All") => "All",
                 Some(_) => "invalid",
             },
-            group: resource.group.clone(),
-            resource: resource.plural.clone(),
             scope,
-            subresource: resource.subresource(&info.subresource).map_or("", |it| it.name.as_str()),
+            subresource: resource.subresource(info.subresource).map_or("", |it| it.name.as_str()),
             verb,
-            version: resource.version.clone(),
         }
     }
 
     /// Upstream keeps such a path in `subresource`, some with a slash and some without.
-    fn of_path(head: &Parts) -> Self {
+    pub fn of_path(head: &Parts) -> Self {
         let (component, subresource) = match head.uri.path() {
             "/api" => (COMPONENT, "api"),
             "/apis" => (COMPONENT, "apis"),
@@ -191,6 +221,13 @@ impl Labels {
             _ => ("", ""),
         };
         Self { component, subresource, verb: method(head), ..Self::default() }
+    }
+
+    fn labels(self, resource: Option<&Arc<Resource>>) -> Labels {
+        let Self { component, dry_run, scope, subresource, verb } = self;
+        let names = resource.map(|it| [&it.group, &it.plural, &it.version].map(String::clone));
+        let [group, resource, version] = names.unwrap_or_default();
+        Labels { component, dry_run, group, resource, scope, subresource, verb, version }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The committed state in memory: backends publish to it, and every read comes from it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{RwLock, RwLockReadGuard};
 use tokio::sync::Notify;
@@ -12,6 +13,8 @@ use crate::{Entry, Error, Event, Item, Limits, Revision, Snapshot};
 
 pub(crate) struct State<T> {
     committed: RwLock<Committed<T>>,
+    /// That of `committed`, set while it is locked. Every request asks, and most need no lock.
+    revision: AtomicU64,
     limits: Limits,
     /// Signalled when the revision moves.
     advanced: Notify,
@@ -41,10 +44,12 @@ impl Drop for Wakeups {
 impl<T> State<T> {
     pub(crate) fn new(current: Snapshot<T>, limits: Limits) -> Arc<Self> {
         let history = History::starting_at(current.revision, current.revision);
+        let revision = AtomicU64::new(current.revision);
         let committed =
             Committed { current, history, health: Ok(()), pins: Pins::default(), compacted: 0 };
         Arc::new(Self {
             committed: RwLock::new(committed),
+            revision,
             limits,
             advanced: Notify::new(),
             holds: Arc::default(),
@@ -56,7 +61,7 @@ impl<T> State<T> {
     }
 
     pub(crate) fn revision(&self) -> Revision {
-        self.read().current.revision
+        self.revision.load(Ordering::SeqCst)
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<Arc<Entry<T>>> {
@@ -118,6 +123,7 @@ impl<T> State<T> {
         let wakeups = Wakeups(committed.history.signals());
         committed.history = History::starting_at(current.revision, read_at);
         committed.pins = Pins::default();
+        self.revision.store(current.revision, Ordering::SeqCst);
         committed.current = current;
         drop(committed);
         self.advanced.notify_waiters();
@@ -141,6 +147,7 @@ impl<T: Item> State<T> {
         committed.history.trim(&self.limits);
         for event in events {
             committed.current.revision = event.revision;
+            self.revision.store(event.revision, Ordering::SeqCst);
             committed.current.index.set(&event.key, event.after.clone());
             committed.history.push(event, &mut wakeups.0);
             committed.pins.charge(event);

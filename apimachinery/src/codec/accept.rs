@@ -58,19 +58,29 @@ impl<'a> Clause<'a> {
         self.parameters.split(';').all(|pair| pair.contains('=') || pair.trim().is_empty())
     }
 
+    fn is_preferred_to(&self, other: &Self) -> bool {
+        let wildcards = |clause: &Self| clause.media_type.bytes().filter(|&it| it == b'*').count();
+        let by_quality = self.quality().total_cmp(&other.quality());
+        by_quality.then_with(|| wildcards(other).cmp(&wildcards(self))).is_gt()
+    }
+
     fn quality(&self) -> f32 {
         self.parameter("q").map_or(1.0, |text| text.parse().unwrap_or_default())
     }
 }
 
-/// The clauses of an `Accept` header, the most wanted first.
-pub fn clauses(header: &str) -> Vec<Clause<'_>> {
+/// What `offer` makes of the most wanted clause of an `Accept` header that it takes.
+pub fn best<'a, T>(header: &'a str, offer: impl Fn(&Clause<'a>) -> Option<T>) -> Option<T> {
     let header = if header.is_empty() { "*/*" } else { header };
-    let mut clauses: Vec<_> = header.split(',').map(Clause::parse).collect();
-    let wildcards = |clause: &Clause| clause.media_type.matches('*').count();
-    clauses
-        .sort_by(|a, b| b.quality().total_cmp(&a.quality()).then(wildcards(a).cmp(&wildcards(b))));
-    clauses
+    let mut best: Option<(Clause, T)> = None;
+    for clause in header.split(',').map(Clause::parse) {
+        if best.as_ref().is_none_or(|(other, _)| clause.is_preferred_to(other))
+            && let Some(offered) = offer(&clause)
+        {
+            best = Some((clause, offered));
+        }
+    }
+    best.map(|(_, offered)| offered)
 }
 
 #[cfg(test)]
@@ -78,12 +88,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quality_comes_first_and_then_specificity() {
+    fn quality_comes_first_then_specificity_and_then_position() {
         let header =
             "text/html;q=0.5, */*, application/yaml, application/json;as=Table;v=v1;g=meta.k8s.io";
-        let sorted = clauses(header);
-        let order: Vec<_> = sorted.iter().map(|clause| clause.media_type).collect();
-        assert_eq!(order, ["application/yaml", "application/json", "*/*", "text/html"]);
-        assert_eq!(sorted[1].conversion(), Some(("meta.k8s.io", "v1", "Table")));
+        let order = ["application/yaml", "application/json", "*/*", "text/html"];
+        for refused in 0..=order.len() {
+            let offer = |clause: &Clause<'static>| {
+                Some(clause.media_type).filter(|it| !order[..refused].contains(it))
+            };
+            assert_eq!(best(header, offer).as_ref(), order.get(refused));
+        }
+        assert_eq!(best(header, Clause::conversion), Some(("meta.k8s.io", "v1", "Table")));
     }
 }
