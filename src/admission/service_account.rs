@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::forbidden;
 use crate::catalog::Source;
-use crate::registry::{Attributes, Operation, Plugin, parse};
+use crate::registry::{Attributes, Operation, Plugin};
 use crate::runtime::MaybeReady;
 
 const DEFAULT: &str = "default";
@@ -57,7 +57,7 @@ fn admit(attributes: &Attributes, pod: &mut Value, expects_default: bool) -> Res
         );
         return Err(forbidden(attributes, Some(pod), why));
     }
-    let account = stored.map(|entry| parse(entry.item.json())).unwrap_or_default();
+    let account = stored.map(|entry| entry.item.parsed()).unwrap_or_default();
     let account = Account::of(&account);
 
     let wish = Pod::of(pod).spec().automount_service_account_token().value();

@@ -51,13 +51,15 @@ impl<'a> Element<'a> {
     /// Writes a key of `FieldsV1`.
     pub(super) fn encode(&self) -> String {
         match self {
-            Self::Field(name) => ["f:", name].concat(),
+            Self::Field(name) => String::with_capacity(2 + name.len()) + "f:" + name,
             Self::Key(fields) => {
-                let fields: Vec<_> = fields
-                    .iter()
-                    .map(|(name, value)| format!("{}:{}", Value::from(&**name), key_json(value)))
-                    .collect();
-                format!("k:{{{}}}", fields.join(","))
+                let mut text = String::with_capacity(64) + "k:{";
+                for (index, (name, value)) in fields.iter().enumerate() {
+                    text += if index == 0 { "" } else { "," };
+                    text += &serde_json::to_string(name).unwrap_or_default();
+                    text = text + ":" + &key_json(value);
+                }
+                text + "}"
             }
             Self::Value(value) => format!("v:{}", key_json(value)),
             Self::Index(index) => format!("i:{index}"),

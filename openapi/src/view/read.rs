@@ -22,18 +22,21 @@ impl<'a> Cursor<'a> {
         Self { value, ty, is_pointer: false, trail: Trail::default() }
     }
 
-    pub(super) fn field<V: View<'a>>(self, position: u16) -> V {
-        V::wrap(self.declared(position))
+    pub(super) fn field<V: View<'a>>(mut self, position: u16) -> V {
+        self.enter(position);
+        V::wrap(self)
     }
 
-    fn declared(self, position: u16) -> Self {
+    /// In place, since a cursor is large and a Pod's validation takes hundreds of steps.
+    fn enter(&mut self, position: u16) {
         let field = Field::at(position);
-        Self {
-            value: &self.value[field.name.text()],
-            ty: field.ty,
-            is_pointer: field.is_pointer(),
-            trail: self.trail.declared(position),
+        if let Value::Object(fields) = self.value {
+            self.value = fields.get(field.name.text()).unwrap_or(&Value::Null);
+        } else {
+            self.value = &Value::Null;
         }
+        (self.ty, self.is_pointer) = (field.ty, field.is_pointer());
+        self.trail.enter(position);
     }
 
     /// An item of this list, or an entry of this map.

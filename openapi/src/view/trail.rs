@@ -69,13 +69,21 @@ impl<'a> Trail<'a> {
         self.with(Step::Declared(position))
     }
 
+    pub(super) fn enter(&mut self, position: u16) {
+        self.push(Step::Declared(position));
+    }
+
     fn with(mut self, step: Step) -> Self {
+        self.push(step);
+        self
+    }
+
+    fn push(&mut self, step: Step) {
         debug_assert!(usize::from(self.step_count) < MAX_STEPS, "{self} is too deep");
         if let Some(slot) = self.steps.get_mut(usize::from(self.step_count)) {
             *slot = step;
             self.step_count += 1;
         }
-        self
     }
 
     fn with_text(mut self, step: Step, text: &'a str) -> Self {

@@ -50,8 +50,8 @@ impl Policy {
     pub fn of<'a>(labels: Dict<'a, Text<'a>>) -> Self {
         let mut errors = Vec::new();
         let [enforce, _, warn] = ["enforce", "audit", "warn"].map(|mode| {
-            let level = labels.get(&format!("{PREFIX}{mode}")).map(level);
-            let version = labels.get(&format!("{PREFIX}{mode}-version")).map(minor_version);
+            let level = labels.get(&[PREFIX, mode].concat()).map(level);
+            let version = labels.get(&[PREFIX, mode, "-version"].concat()).map(minor_version);
             errors.extend(level.clone().and_then(Result::err));
             errors.extend(version.clone().and_then(Result::err));
             (level.map(Result::ok), version.map(Result::unwrap_or_default))

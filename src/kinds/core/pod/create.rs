@@ -27,7 +27,9 @@ pub fn prepare(request: &Request, mut pod: PodMut<'_>) {
     if !pod.view().spec().scheduling_gates().is_empty() {
         GATED.set(&mut pod, request.now);
     }
-    let metadata = pod.view().metadata().json().clone();
+    let metadata = pod.view().metadata();
+    let metadata =
+        json!({"labels": metadata.labels().json(), "annotations": metadata.annotations().json()});
     let metadata = ObjectMeta::of(&metadata).at("metadata");
     select_by_label_keys(request, &mut pod, metadata.labels());
     if !is_windows(pod.view().spec()) {

@@ -25,7 +25,7 @@ pub fn annotation_of<'a>(
     prefix: &str,
     container: Container<'_>,
 ) -> Option<Text<'a>> {
-    annotations.get(&format!("{prefix}{}", container.name()))
+    annotations.get(&[prefix, &container.name()].concat())
 }
 
 /// The type and the local name of the profile that an annotation stands for.
