@@ -1,18 +1,21 @@
 //! The custom kinds that are served from the start.
 
+include!("generated_definitions.rs");
+
 /// The CustomResourceDefinition of each file in `definitions/`, as JSON, with its defaults filled
 /// in and no status.
 pub fn custom_resource_definitions() -> &'static [&'static str] {
-    include!(concat!(env!("OUT_DIR"), "/definitions.rs"))
+    EVERYWHERE
 }
 
 /// The same for `definitions/cluster/`: the kinds that only a live cluster has.
 pub fn cluster_definitions() -> &'static [&'static str] {
-    include!(concat!(env!("OUT_DIR"), "/cluster_definitions.rs"))
+    IN_A_CLUSTER
 }
 
 #[cfg(test)]
 mod tests {
+    use apimachinery::codec::yaml;
     use serde_json::Value;
 
     use super::*;
@@ -35,6 +38,20 @@ mod tests {
             "Machine",
         ];
         assert_eq!(kinds, expected);
+    }
+
+    #[test]
+    fn the_embedded_json_is_that_of_the_files() {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("definitions");
+        let mut files = Vec::new();
+        for folder in [root.clone(), root.join("cluster")] {
+            let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+            let mut paths: Vec<_> = paths.filter(|path| path.is_file()).collect();
+            paths.sort();
+            files.extend(paths.iter().map(|path| std::fs::read(path).unwrap()));
+        }
+        let written = files.iter().map(|text| yaml::decode(text).unwrap().value);
+        assert!(written.eq(definitions()), "run `cargo xtask definitions`");
     }
 
     #[test]
