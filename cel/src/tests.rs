@@ -16,7 +16,7 @@ fn shown(outcome: Outcome) -> String {
 /// The outcome of `source` and its price, with the lazy `variables` that are given by their text.
 fn run(variables: &[(&str, &str)], source: &str, limit: u64) -> (String, u64) {
     let environment = |fields: &[(&str, Type)]| {
-        let variables = Type::object("kubernetes.variables", fields.iter().cloned());
+        let variables = Type::object("kubernetes.variables", fields.to_vec());
         Environment::default().with("object", Type::Dyn).with("variables", variables)
     };
     let (mut fields, mut programs) = (Vec::new(), Vec::new());

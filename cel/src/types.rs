@@ -107,7 +107,7 @@ impl Type {
     }
 
     /// An object with these fields, which messages call `name`.
-    pub fn object<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+    pub fn object(name: &str, fields: Vec<(&str, Self)>) -> Self {
         let fields = fields.into_iter().map(|(name, of)| (name.to_owned(), of)).collect();
         Self::Object(Arc::new(Object { name: name.to_owned(), fields: Fields::Listed(fields) }))
     }

@@ -36,5 +36,7 @@ pub(crate) fn suffix(mut bits: u64, length: usize) -> String {
 }
 
 pub(crate) fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
-    pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect()
+    let mut labels = Labels::new();
+    labels.extend(pairs.map(|(key, value)| (key.into(), value.into())));
+    labels
 }

@@ -17,6 +17,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use futures_util::future::LocalBoxFuture;
 
 use crate::BoxError;
 use crate::manifest::Faults;
@@ -55,13 +56,13 @@ enum Command {
 
 fn dispatch(cli: Cli) -> Result<ExitCode, BoxError> {
     match cli.command.unwrap_or(Command::Serve(Box::new(cli.serve))) {
-        Command::Serve(args) => block_on(serve::run(*args)),
-        Command::Run(args) => block_on(run::run(*args)),
-        Command::Why(args) => block_on(why::run(args)),
-        Command::Simulate(args) => block_on(simulate::run(args)),
-        Command::Validate(args) => block_on(validate::run(args)),
-        Command::Export(args) => block_on(export::run(args)),
-        Command::Import(args) => block_on(import::run(args)),
+        Command::Serve(args) => block_on(Box::pin(serve::run(*args))),
+        Command::Run(args) => block_on(Box::pin(run::run(*args))),
+        Command::Why(args) => block_on(Box::pin(why::run(args))),
+        Command::Simulate(args) => block_on(Box::pin(simulate::run(args))),
+        Command::Validate(args) => block_on(Box::pin(validate::run(args))),
+        Command::Export(args) => block_on(Box::pin(export::run(args))),
+        Command::Import(args) => block_on(Box::pin(import::run(args))),
         Command::Convert(args) => convert::run(args).map(|()| ExitCode::SUCCESS),
         Command::Envtest(args) => envtest::run(args).map(|()| ExitCode::SUCCESS),
     }
@@ -79,9 +80,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn block_on(
-    command: impl Future<Output = Result<ExitCode, BoxError>>,
-) -> Result<ExitCode, BoxError> {
+/// Boxed, so that the runtime is compiled once for all commands.
+fn block_on(command: LocalBoxFuture<Result<ExitCode, BoxError>>) -> Result<ExitCode, BoxError> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         unix::survive_file_size_limit()?;

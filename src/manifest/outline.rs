@@ -56,7 +56,7 @@ impl Source {
         let mut path = String::new();
         // For each open collection: its path's length, whether it is a list, and its nodes so far.
         let mut open: Vec<(usize, bool, usize)> = Vec::new();
-        for (event, span) in yaml::parser(&self.text).map_while(Result::ok) {
+        for (event, line) in yaml::events(&self.text) {
             if matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
                 open.pop();
             }
@@ -71,7 +71,7 @@ impl Source {
                         Some((key, _)) if !*is_list => path += &dotted(key),
                         _ => path += &nodes.to_string(),
                     }
-                    visit(&path, self.first_line + span.start.line() - 1);
+                    visit(&path, self.first_line + line - 1);
                 }
                 *nodes += 1;
             }

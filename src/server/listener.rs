@@ -15,9 +15,10 @@ use hyper::upgrade::OnUpgrade;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
 use tokio_util::sync::CancellationToken;
 
 use super::chain::Chain;
@@ -37,6 +38,9 @@ const MAX_STREAMS: u32 = 1000;
 const MAX_UNREAD_RESETS: usize = 4 * MAX_STREAMS as usize;
 const MAX_HEADER_BYTES: u32 = 256 << 10;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// One type for both, so that hyper is compiled once.
+type Socket = Either<TlsStream<TcpStream>, TcpStream>;
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -87,7 +91,7 @@ impl Connection {
                     let session = tls.get_ref().1;
                     let peer = Peer::new(session.peer_certificates().unwrap_or_default());
                     let http2 = session.alpn_protocol() == Some(b"h2");
-                    self.speak(tls, http2, peer).await;
+                    self.speak(Either::Left(tls), http2, peer).await;
                 }
                 Some(Err(error)) => tracing::debug!(%error, "a TLS handshake failed"),
                 None => {}
@@ -97,16 +101,11 @@ impl Connection {
         let mut start = [0; 3];
         let peeked = tokio::time::timeout(HEADER_TIMEOUT, tcp.peek(&mut start));
         if let Some(Ok(Ok(_))) = self.stopping.run_until_cancelled(peeked).await {
-            self.speak(tcp, &start == b"PRI", Peer::default()).await;
+            self.speak(Either::Right(tcp), &start == b"PRI", Peer::default()).await;
         }
     }
 
-    async fn speak(
-        self,
-        io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-        http2: bool,
-        peer: Peer,
-    ) {
+    async fn speak(self, io: Socket, http2: bool, peer: Peer) {
         let shared = Arc::new(Shared {
             chain: self.chain,
             peer,

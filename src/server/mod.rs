@@ -16,6 +16,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use storage::{Limits, Location};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -110,9 +111,9 @@ impl Server {
             Arc::new(Controls::new(api.clone(), controllers.clone(), clock))
         });
         let follower = registry.clone();
-        background.spawn(async move { follower.follow_definitions().await });
+        background.spawn(async move { follower.follow_definitions().await }.boxed());
         let runner = controllers.clone();
-        background.spawn(async move { runner.run().await });
+        background.spawn(async move { runner.run().await }.boxed());
         if is_manual {
             controllers.settle().await;
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use apimachinery::pem;
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use storage::Location;
 use tokio::task::JoinSet;
@@ -50,23 +51,24 @@ impl Security {
         let (acceptor, ca_pem) = match (&config.tls, generated) {
             (Some(Tls::Files { certificate, key }), _) => {
                 let acceptor = Acceptor::from_files(certificate, key, ask)?;
-                background.spawn(acceptor.clone().follow_files());
+                background.spawn(acceptor.clone().follow_files().boxed());
                 (Some(acceptor), certificates_in(certificate))
             }
             (_, Some((identity, issuer))) => {
                 let (acceptor, ca_pem) =
                     (Acceptor::from_identity(&identity, ask)?, identity.ca_pem);
                 if let Issuer::Service(service, client) = issuer.clone() {
-                    background.spawn(service.keep_ca_bundles(client, ca_pem.clone()));
+                    background.spawn(service.keep_ca_bundles(client, ca_pem.clone()).boxed());
                 }
                 let current = move || issuer.clone().current();
-                background.spawn(acceptor.clone().keep_renewed(ca_pem.clone(), DAILY, current));
+                background
+                    .spawn(acceptor.clone().keep_renewed(ca_pem.clone(), DAILY, current).boxed());
                 (Some(acceptor), Some(ca_pem))
             }
             (_, None) => (None, None),
         };
         let follower = auth.clone();
-        background.spawn(async move { follower.follow().await });
+        background.spawn(async move { follower.follow().await }.boxed());
         Ok(Self { auth, acceptor, ca_pem, token })
     }
 }

@@ -99,9 +99,12 @@ impl Causes {
 }
 
 fn largest_first<T>(sized: impl Iterator<Item = (f64, T)>) -> Vec<T> {
-    let mut sized: Vec<_> = sized.filter(|(size, _)| *size > 0.0).collect();
-    sized.sort_by(|a, b| b.0.total_cmp(&a.0));
-    sized.into_iter().map(|(_, item)| item).collect()
+    // Apart from the iterator, so that a sort isn't compiled for each caller.
+    fn sort<T>(mut sized: Vec<(f64, T)>) -> Vec<T> {
+        sized.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sized.into_iter().map(|(_, item)| item).collect()
+    }
+    sort(sized.filter(|(size, _)| *size > 0.0).collect())
 }
 
 fn never_started(cause: &WaitCause, mut names: Vec<Name>, pools: &[PoolOutcome]) -> Finding {

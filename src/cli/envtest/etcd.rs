@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Empty, Limited};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -21,6 +21,7 @@ use tokio::net::TcpListener;
 use super::upstream;
 use crate::BoxError;
 use crate::endpoints::{page_not_found, respond};
+use crate::tls::{self, Trust};
 
 const STORE_PATH: &str = "/autoscaling-apiserver/store";
 const MAX_PATH_BYTES: usize = 4096;
@@ -55,7 +56,9 @@ pub async fn run(words: &[String]) -> Result<(), BoxError> {
 /// Asks the stand-in at `url` where the store is.
 pub async fn find_store(url: &str) -> Result<PathBuf, BoxError> {
     let uri: Uri = format!("http://{}{STORE_PATH}", address_of(url)?).parse()?;
-    let client = Client::builder(TokioExecutor::new()).build_http::<Empty<Bytes>>();
+    // The types of the server's other clients, which are compiled already.
+    let connector = tls::connector(Trust::Bundle(Vec::new()), None, None)?;
+    let client = Client::builder(TokioExecutor::new()).build::<_, Full<Bytes>>(connector);
     let deadline = Instant::now() + PATIENCE;
     let response = loop {
         match tokio::time::timeout(PATIENCE, client.get(uri.clone())).await {

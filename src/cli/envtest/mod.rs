@@ -81,7 +81,7 @@ pub fn stand_in() -> Option<Result<ExitCode, BoxError>> {
         return None;
     }
     let parent = getppid();
-    Some(block_on(async {
+    Some(block_on(Box::pin(async {
         let words: Result<Vec<_>, _> = words.map(|word| word.into_string()).collect();
         let words = words.map_err(|word| format!("{} is not UTF-8", word.display()))?;
         let mut signals = Signals::that_end_the_server()?;
@@ -98,5 +98,5 @@ pub fn stand_in() -> Option<Result<ExitCode, BoxError>> {
             () = orphaned => {}
         }
         Ok(ExitCode::SUCCESS)
-    }))
+    })))
 }

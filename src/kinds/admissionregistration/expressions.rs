@@ -99,7 +99,7 @@ fn object<const N: usize>(
     others: [(&'static str, Type); N],
 ) -> Type {
     let texts = texts.iter().map(|&field| (field, Type::STRING));
-    Type::object(&format!("kubernetes.{name}"), texts.chain(others))
+    Type::object(&format!("kubernetes.{name}"), texts.chain(others).collect())
 }
 
 fn request_type() -> Type {

@@ -24,7 +24,7 @@ static SELECTORS: LazyLock<Environment> = LazyLock::new(|| {
         ("attributes", by_domain(Type::Dyn)),
         ("capacity", by_domain(Type::Plain("kubernetes.Quantity"))),
     ];
-    Environment::default().with("device", Type::object("kubernetes.DRADevice", fields))
+    Environment::default().with("device", Type::object("kubernetes.DRADevice", fields.into()))
 });
 
 /// The faults of each item, and of a list with more than `max`.

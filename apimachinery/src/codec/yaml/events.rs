@@ -14,8 +14,14 @@ const MAX_ALIAS_BYTES: usize = 4 << 20;
 /// What an event counts towards that limit, besides its text.
 const EVENT_BYTES: usize = 16;
 
+/// The events of `text` up to its first fault, each with its line. Boxed, so that a caller's crate
+/// doesn't compile the parser again.
+pub fn events(text: &str) -> Box<dyn Iterator<Item = (granit::Event<'_>, usize)> + '_> {
+    Box::new(parser(text).map_while(Result::ok).map(|(event, span)| (event, span.start.line())))
+}
+
 /// An event parser that is set up to read YAML as Kubernetes does.
-pub fn parser(text: &str) -> Parser<'_, StrInput<'_>> {
+pub(super) fn parser(text: &str) -> Parser<'_, StrInput<'_>> {
     let options = granit::options! {
         emit_comments: false,
         emit_unresolved_aliases: true,

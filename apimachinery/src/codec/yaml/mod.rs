@@ -12,7 +12,7 @@ mod tests;
 pub use granit_parser::Event;
 use serde_json::Value;
 
-pub use self::events::parser;
+pub use self::events::events;
 use self::loader::Loader;
 use super::json::{self, MAX_DEPTH, Parsed};
 pub use super::json::{DecodeError, Decoded};

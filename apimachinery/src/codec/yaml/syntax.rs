@@ -67,7 +67,7 @@ pub(super) fn unknown_escape(mut source: &str) -> Option<&'static str> {
 
 /// The syntax error in the first document, which Kubernetes reports before any other fault.
 pub(super) fn first_error(text: &str) -> Option<DecodeError> {
-    super::parser(text)
+    super::events::parser(text)
         .take_while(|event| !matches!(event, Ok((Event::DocumentEnd { .. }, _))))
         .find_map(Result::err)
         .filter(|error| *error.kind() != ErrorKind::RecursionLimitExceeded)
