@@ -26,9 +26,10 @@ pub struct ResourceInfo<'a> {
 impl<'a> ResourceInfo<'a> {
     /// `path` is decoded. `None` if it names no resource, as discovery's don't.
     pub fn parse(method: &Method, path: &'a str, query: &Query) -> Option<Self> {
-        let mut segments = Vec::with_capacity(MOST_SEGMENTS);
-        segments.extend(path.trim_matches('/').split('/').take(MOST_SEGMENTS));
-        let (group, version, rest) = match segments.as_slice() {
+        let mut segments = [""; MOST_SEGMENTS];
+        let places = segments.iter_mut().zip(path.trim_matches('/').split('/'));
+        let count = places.map(|(place, segment)| *place = segment).count();
+        let (group, version, rest) = match &segments[..count] {
             ["api", version, rest @ ..] => (&"", version, rest),
             ["apis", group, version, rest @ ..] if !group.is_empty() => (group, version, rest),
             _ => return None,

@@ -157,7 +157,8 @@ impl Registry {
         let Some(new) = change.new_object().map(Value::name) else {
             return self.store.get(&target.key());
         };
-        let entry = self.store.get(&target.resource.key(&target.namespace, new))?;
+        let name = Some(new).filter(|name| !name.is_empty())?;
+        let entry = self.store.get(&target.resource.key(&target.namespace, name))?;
         entry.item.is_placeholder(&target.resource).then_some(entry)
     }
 }

@@ -8,7 +8,7 @@ use std::{io, mem};
 
 use axum::body::Body;
 use axum::response::Response;
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper::upgrade::OnUpgrade;
@@ -160,7 +160,9 @@ impl Shared {
         if upgrade.is_some() {
             websocket::move_token_to_header(request.headers_mut());
         }
-        let Some(response) = self.chain.handle(&self.peer, request.map(Body::new)).await else {
+        let request =
+            request.map(|body| if body.is_end_stream() { Body::empty() } else { Body::new(body) });
+        let Some(response) = self.chain.handle(&self.peer, request).await else {
             self.cut.cancel();
             return Err(io::Error::other("a fault rule dropped the response"));
         };
