@@ -63,7 +63,7 @@ async fn create(api: &Api, call: &Call<'_>) -> Result<Value, ApiError> {
         options: WriteOptions::parse(call.query, WriteSort::Create, agent)?,
         ..api.registry.request("", &Target::new(namespaces, "", ""))
     };
-    let change = Change::Create(Decoded { value, duplicates: Vec::new() });
+    let change = Change::Create(Decoded { value, duplicates: Vec::new() }, None);
     let mut project = parse(&api.registry.write(request, change).await?.object);
     project.set(&["apiVersion"], "project.openshift.io/v1");
     project.set(&["kind"], "Project");

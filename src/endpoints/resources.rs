@@ -19,7 +19,7 @@ use super::reply::{Reply, add_warnings, header, page_not_found};
 use super::route::{self, Miss};
 use super::{Api, ResourceInfo, body, empty_values, gzip, list, stalls, watch};
 use crate::catalog::{Request, Resource, Source, Target, Warnings};
-use crate::registry::{Change, Deletion, Registry, Served};
+use crate::registry::{BodyParser, Change, Deletion, Registry, Served};
 use crate::runtime::{LARGE_BYTES, compute};
 
 /// A request for a resource that has passed the middleware.
@@ -171,12 +171,13 @@ impl Call<'_> {
             Verb::Create => {
                 let encoding = Encoding::of(content_type)?;
                 let options = self.write_options(WriteSort::Create)?;
-                (Change::Create(self.object(target, encoding).await?), options)
+                let parse = self.parser(target, encoding);
+                (Change::Create(self.object(parse.clone()).await?, Some(parse)), options)
             }
             Verb::Update => {
                 let options = self.write_options(WriteSort::Update)?;
-                let object = self.object(target, Encoding::of(content_type)?).await?;
-                (Change::Replace(object), options)
+                let parse = self.parser(target, Encoding::of(content_type)?);
+                (Change::Replace(self.object(parse).await?), options)
             }
             Verb::Patch => self.patch(registry, target, body::patch_type(content_type)).await?,
         };
@@ -189,9 +190,13 @@ impl Call<'_> {
         renderer.one(if written.created { 201 } else { 200 }, written.object)
     }
 
-    async fn object(&self, target: &Target, encoding: Encoding) -> Result<Decoded, ApiError> {
+    fn parser(&self, target: &Target, encoding: Encoding) -> BodyParser {
         let (resource, body) = (target.body_resource().clone(), self.body.clone());
-        compute(body.len() > LARGE_BYTES, move || body::object(&resource, encoding, &body)).await
+        Arc::new(move || body::object(&resource, encoding, &body))
+    }
+
+    async fn object(&self, parse: BodyParser) -> Result<Decoded, ApiError> {
+        compute(self.body.len() > LARGE_BYTES, move || parse()).await
     }
 
     async fn get(

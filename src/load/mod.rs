@@ -129,7 +129,7 @@ async fn write(registry: &Registry, document: &Document, mode: Mode, warnings: &
         Mode::Check => Source::Check,
     };
     request.options.dry_run = mode == Mode::Check && !is_kept(document);
-    match registry.write(request, Change::Create(body)).await {
+    match registry.write(request, Change::Create(body, None)).await {
         Ok(written) => Fate::Written(written.object),
         Err(error) if error.is_already_exists() => Fate::Existed,
         Err(error) => Fate::Refused(error),

@@ -1,6 +1,7 @@
 //! The first half of a write: from what the client sent to the object that it asks for.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use apimachinery::codec::json::{Decoded, room_after};
 use apimachinery::codec::patch::{JsonPatch, merge};
@@ -20,11 +21,15 @@ pub(super) const AFTER_ADMISSION: &str = " after mutating admission happens";
 
 /// What a write asks for.
 pub enum Change {
-    Create(Decoded),
+    /// An attempt works on a copy of the body, unless that can be parsed again for the next one.
+    Create(Decoded, Option<BodyParser>),
     Replace(Decoded),
     /// A patch, and its own unknown and duplicate fields.
     Patch(Patch, Vec<String>),
 }
+
+/// Parses one request's body, each time anew.
+pub type BodyParser = Arc<dyn Fn() -> Result<Decoded, ApiError> + Send + Sync>;
 
 /// The sorts of patch.
 pub enum Patch {
@@ -35,10 +40,10 @@ pub enum Patch {
 }
 
 impl Change {
-    /// Decodes the body, which needs doing only once however often the write is retried.
+    /// Prunes the body and fills in its defaults.
     pub(super) fn decode(mut self, request: &Request) -> Result<Self, ApiError> {
         let (target, is_replace) = (&request.target, matches!(self, Self::Replace(_)));
-        if let Self::Create(body) | Self::Replace(body) = &mut self {
+        if let Self::Create(body, _) | Self::Replace(body) = &mut self {
             let taken = Decoded {
                 value: body.value.take(),
                 duplicates: std::mem::take(&mut body.duplicates),
@@ -52,10 +57,18 @@ impl Change {
         Ok(self)
     }
 
+    /// The change for another attempt.
+    pub(super) fn renew(self, request: &Request) -> Result<Self, ApiError> {
+        match self {
+            Self::Create(_, Some(parse)) => Self::Create(parse()?, Some(parse)).decode(request),
+            unused => Ok(unused),
+        }
+    }
+
     /// The object to create, if this is a create.
     pub(super) fn new_object(&self) -> Option<&Value> {
         match self {
-            Self::Create(body) => Some(&body.value),
+            Self::Create(body, _) => Some(&body.value),
             Self::Replace(_) | Self::Patch(..) => None,
         }
     }
@@ -63,7 +76,7 @@ impl Change {
     /// Whether it holds so much that the write may take long.
     pub(super) fn is_large(&self) -> bool {
         match self {
-            Self::Create(body) | Self::Replace(body) => {
+            Self::Create(body, _) | Self::Replace(body) => {
                 room_after(&body.value, LARGE_BYTES).is_none()
             }
             Self::Patch(Patch::Merge(patch) | Patch::Strategic(patch) | Patch::Apply(patch), _) => {

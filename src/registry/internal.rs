@@ -25,7 +25,7 @@ impl Registry {
         target: &Target,
         value: Value,
     ) -> Result<Value, ApiError> {
-        let change = Change::Create(Decoded { value, duplicates: Vec::new() });
+        let change = Change::Create(Decoded { value, duplicates: Vec::new() }, None);
         self.write_as(manager, target, change).await
     }
 

@@ -36,7 +36,7 @@ use tokio::sync::OwnedMutexGuard;
 
 pub use self::admission::{Attributes, Operation, Plugin};
 use self::authority::Authority;
-pub use self::candidate::{Change, Patch};
+pub use self::candidate::{BodyParser, Change, Patch};
 pub use self::decode::identify;
 pub use self::delete::{Deletion, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, check_preconditions};
 pub use self::kind::{Action, Hook, Kind};

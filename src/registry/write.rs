@@ -48,15 +48,16 @@ impl Registry {
         change: Change,
         is_long: bool,
     ) -> Result<Written, ApiError> {
-        let change = change.decode(request)?;
+        let mut change = change.decode(request)?;
         request.target.check_name()?;
 
         let mut retries = Retries::new(request);
         loop {
-            if let Some(written) = self.attempt(request, &change, is_long).await? {
+            if let Some(written) = self.attempt(request, &mut change, is_long).await? {
                 return Ok(written);
             }
             retries.another().await?;
+            change = change.renew(request)?;
         }
     }
 
@@ -64,7 +65,7 @@ impl Registry {
     async fn attempt(
         &self,
         first: &Request,
-        change: &Change,
+        change: &mut Change,
         is_long: bool,
     ) -> Result<Option<Written>, ApiError> {
         let request = &*self.refresh(first).ok_or_else(|| ApiError::generic(404))?;

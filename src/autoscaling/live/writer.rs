@@ -141,7 +141,7 @@ async fn send(
     simulation::Request { verb, body, .. }: simulation::Request,
 ) -> Result<Bytes, ApiError> {
     let change = match verb {
-        Verb::Create => Change::Create(Decoded { value: body, duplicates: Vec::new() }),
+        Verb::Create => Change::Create(Decoded { value: body, duplicates: Vec::new() }, None),
         Verb::MergePatch => Change::Patch(Patch::Merge(body), Vec::new()),
         Verb::StrategicPatch => Change::Patch(Patch::Strategic(body), Vec::new()),
         Verb::Delete => {

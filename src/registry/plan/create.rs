@@ -11,7 +11,7 @@ use crate::runtime::Draw;
 
 impl Planner<'_> {
     /// Plans a write that makes a new object.
-    pub async fn create(&mut self, change: &Change) -> Result<Plan, ApiError> {
+    pub async fn create(&mut self, change: &mut Change) -> Result<Plan, ApiError> {
         let resource = &*self.request.target.resource;
         let mut object = self.candidate_for_create(change)?;
         let admission = self.attributes(Operation::Create, None);
@@ -68,25 +68,28 @@ impl Planner<'_> {
         }
     }
 
-    fn candidate_for_create(&mut self, change: &Change) -> Result<Value, ApiError> {
+    fn candidate_for_create(&mut self, change: &mut Change) -> Result<Value, ApiError> {
         let target = &self.request.target;
         let empty = target.resource.empty_object();
         let may_create =
             target.subresource.is_none() && target.resource.strategy.allows_create_on_update();
         let mut object = match change {
             // An object that has been in a cluster has its own history of managers, or none.
-            Change::Create(body) if self.request.is_restore() => {
+            Change::Create(body, _) if self.request.is_restore() => {
                 let mut object = match body.value.uid() {
-                    "" => self.tracked(&empty, &body.value, &SERVER_OWNED)?,
+                    "" => self.tracked(&empty, body.value.clone(), &SERVER_OWNED)?,
                     _ => body.value.clone(),
                 };
                 object.unset(VERSION);
                 return Ok(object);
             }
-            Change::Create(body) => return self.tracked(&empty, &body.value, &SERVER_OWNED),
+            Change::Create(body, parser) => {
+                let object = if parser.is_some() { body.value.take() } else { body.value.clone() };
+                return self.tracked(&empty, object, &SERVER_OWNED);
+            }
             Change::Replace(body) if may_create => {
                 self.check_uid(&body.value, &empty)?;
-                self.tracked(&empty, &body.value, &[])?
+                self.tracked(&empty, body.value.clone(), &[])?
             }
             Change::Patch(patch @ Patch::Apply(_), faults) if target.subresource.is_none() => {
                 let object = self.builder.patch(&empty, patch, faults)?;

@@ -90,16 +90,20 @@ impl<'a> Planner<'a> {
     /// Answers a create that stores nothing.
     pub async fn act(&mut self, action: &dyn Action, body: &Value) -> Result<Bytes, ApiError> {
         let resource = self.request.target.body_resource();
-        let mut body = self.tracked(&resource.empty_object(), body, &[])?;
+        let mut body = self.tracked(&resource.empty_object(), body.clone(), &[])?;
         let admission = self.attributes(Operation::Create, None);
         admission.mutate(Some(&mut body)).await?;
         admission.validate(Some(&body)).await?;
         Ok(stored::encode(resource, &mut action.run(self.registry, self.request, body).await?))
     }
 
-    /// A copy of a decoded body without some of its metadata, with its field managers brought up to date.
-    fn tracked(&mut self, live: &Value, body: &Value, without: &[&str]) -> Result<Value, ApiError> {
-        let mut object = body.clone();
+    /// A decoded body without some of its metadata, with its field managers brought up to date.
+    fn tracked(
+        &mut self,
+        live: &Value,
+        mut object: Value,
+        without: &[&str],
+    ) -> Result<Value, ApiError> {
         for field in without {
             object.unset(&["metadata", field]);
         }

@@ -86,13 +86,13 @@ impl Planner<'_> {
             Change::Patch(patch, faults) => self.builder.patch(live, patch, faults),
             Change::Replace(body) => {
                 self.check_uid(&body.value, live)?;
-                self.tracked(live, &body.value, &[])
+                self.tracked(live, body.value.clone(), &[])
             }
             // A create gets here when it takes the place of a placeholder.
-            Change::Create(body) => {
+            Change::Create(body, _) => {
                 let mut object = self.tracked(
                     &self.request.target.resource.empty_object(),
-                    &body.value,
+                    body.value.clone(),
                     &SERVER_OWNED,
                 )?;
                 object.copy_from(live, VERSION);

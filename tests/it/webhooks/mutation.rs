@@ -1,6 +1,12 @@
 //! What becomes of a webhook's patch.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::Barrier;
+use tokio::task::block_in_place;
 
 use super::server::{Webhook, allow, patch};
 use super::{MUTATING, Stage, VALIDATING, message, rule, warnings};
@@ -106,4 +112,32 @@ async fn a_built_in_kind_is_patched_in_the_version_that_the_webhook_knows() {
         ["events.k8s.io", ""]
     );
     assert_eq!(request["object"]["regarding"], event["involvedObject"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_create_that_is_retried_starts_from_the_body_as_it_was_sent() {
+    let meeting = Arc::new(Barrier::new(2));
+    let first_call = Mutex::new(Some(meeting.clone()));
+    let webhook = Webhook::start(move |_, request| {
+        if let Some(meeting) = first_call.lock().take() {
+            let meet = || block_in_place(|| Handle::current().block_on(meeting.wait()));
+            let [_before_the_change, _after_it] = [meet(), meet()];
+        }
+        let longer = format!("{}+", request["object"]["data"]["a"].as_str().unwrap());
+        patch(json!([add("/data/a", longer)]))
+    });
+    let stage = Stage::new(webhook.await).await;
+    stage.configure(MUTATING, &[("append", json!({}))]).await;
+
+    // A create holds only while its namespace is unchanged.
+    let change_namespace = async {
+        meeting.wait().await;
+        let path = format!("/api/v1/namespaces/{}", stage.namespace);
+        stage.client.patch(&path, &json!({"metadata": {"labels": {"a": "b"}}})).await.expect(200);
+        meeting.wait().await;
+    };
+    let (created, ()) = tokio::join!(stage.create_config_map("a"), change_namespace);
+    assert_eq!(created.expect(201)["data"], json!({"a": "1+"}));
+    // A real server has no such guard, and makes one attempt.
+    assert_eq!(stage.webhook.take_calls().len(), 1 + usize::from(stage.process.is_some()));
 }
