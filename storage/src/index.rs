@@ -326,6 +326,15 @@ mod tests {
     }
 
     #[test]
+    fn a_marked_scan_gives_the_entries_that_have_every_mark() {
+        let entries = (0..16).map(|marks| entry(&format!("a/{marks:02}").into(), marks));
+        let snapshot = crate::Snapshot::new(16, entries.chain([entry(&"b".into(), 5)]).collect());
+        let marked = |after| snapshot.scan_marked("a/", after, 0b101).map(|entry| entry.revision);
+        assert!(marked(None).eq([5, 7, 13, 15]));
+        assert!(marked(Some("a/07")).eq([13, 15]));
+    }
+
+    #[test]
     fn builds_from_unordered_entries() {
         for len in [0, 1, 32, 33, 1_024, 1_025] {
             let model: Model = (0..len).map(|n| (n.to_string().into(), n)).collect();
