@@ -1,7 +1,8 @@
-//! Has the linker put the functions that run at the start next to each other.
+//! Has the linker put the functions of a read, of a write and of the start next to each other.
 //!
 //! Most of an idle server's memory is its own code, which Linux maps 64 KiB at a time. Left
-//! scattered, the 2 MiB that a start runs bring in most of the rest.
+//! scattered, the 2 MiB that a start runs bring in most of the rest, and a request's code spans
+//! more pages than the processor keeps at hand.
 
 use std::env::var;
 

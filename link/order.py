@@ -1,4 +1,4 @@
-"""Write link/start.ld anew: the functions that a release binary runs to read, to write and to start.
+"""Write link/start.ld anew: the functions that a release binary runs most, and at its start.
 
 Usage: python3 -m link.order BINARY. It needs valgrind, nm and h2load.
 """
@@ -7,13 +7,17 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.load import create, h2load, object_paths
+from bench.autoscaling import WEB, Cluster
+from bench.load import PATH, Session, create, h2load, object_paths
 from bench.pods import create_pods
-from tests.e2e.programs import require, run
+from bench.watches import watching
+from tests.e2e.api import Api
+from tests.e2e.programs import ROOT, require, run
 from tests.e2e.server import Server
 
 HEAD = """\
@@ -30,15 +34,15 @@ WORTH_NAMING_BYTES = 256
 class Traced(Server):
     """A server that tells which functions it runs."""
 
-    def __init__(self, folder: Path, binary: Path, profile: str) -> None:
+    def __init__(self, folder: Path, binary: Path, profile: str, *flags: str) -> None:
         wrapper = folder / "wrapper"
         # Without a fair scheduler, a thread of sled's that spins holds up all others.
         tool = f"{require('valgrind')} -q --tool=callgrind --fair-sched=yes --demangle=no"
         tool += f" --compress-strings=no --callgrind-out-file={folder}/{profile}.calls"
         wrapper.write_text(f'#!/bin/sh\nexec {tool} {binary} "$@"\n')
         wrapper.chmod(0o700)
-        flags = "--tls", f"--profile={profile}", f"--data-dir={folder}/{profile}"
-        super().__init__(folder, *flags, program=wrapper)
+        own = "--tls", f"--profile={profile}", f"--data-dir={folder}/{profile}"
+        super().__init__(folder, *own, *flags, program=wrapper)
         self.wait_until(self.api.is_ready)
 
     def functions_run(self) -> set[str]:
@@ -57,15 +61,36 @@ class Traced(Server):
         return self.functions_run()
 
 
+def patch_watched(api: Api) -> None:
+    path = object_paths(api)[0]
+    with watching(api, [f"{PATH}?watch=true"] * 3):
+        for most in range(10, 20):
+            api.patch(path, {"spec": {"maxReplicas": most}}).expect(200)
+
+
+def autoscale(server: Server) -> None:
+    with closing(Session(server.api)) as session:
+        cluster = Cluster(server, session)
+        for replicas in 20, 1:
+            cluster.patch(WEB, {"replicas": replicas})
+            cluster.advance("10m")
+
+
 def phases(binary: Path) -> list[set[str]]:
+    """In the order of their places. An idle server maps all up to the start's, and no more."""
     with TemporaryDirectory() as name:
         with Traced(Path(name), binary, "autoscaling") as server:
             start = server.functions_run()
             create(server.api, 100)
             gets = partial(h2load, server.api, object_paths(server.api), 100)
             reads = [server.functions_of(partial(gets, http1=it)) for it in (True, False)]
+            events = server.functions_of(partial(patch_watched, server.api))
         with Traced(Path(name), binary, "kubernetes") as server:
-            return [*reads, server.functions_of(partial(create_pods, server.api, 100)), start]
+            creates = server.functions_of(partial(create_pods, server.api, 100))
+        flags = "--clock=manual", f"--load={ROOT}/examples/cluster"
+        with Traced(Path(name), binary, "cluster", *flags) as server:
+            live = server.functions_of(partial(autoscale, server))
+    return [*reads, creates, start, events, live]
 
 
 def instances(binary: Path) -> dict[str, dict[str, int]]:
