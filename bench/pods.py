@@ -1,6 +1,7 @@
 """Pods, in the profile `kubernetes`."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from tests.e2e.api import Api, Json
 
@@ -37,8 +38,13 @@ def create_pods(api: Api, count: int) -> float:
 
 def pods(side: Side) -> Iterator[Figure]:
     count, repeats = side.count(10_000), side.count(20)
+    rates = []
+    for _ in range(side.count(5)):
+        with side.start(profile="kubernetes") as server:
+            rates.append(create_pods(server.api, count))
+    yield Figure("Pod creates, 32 at a time", median(rates), "/s")
     with side.start(profile="kubernetes") as server:
-        yield Figure("Pod creates, 32 at a time", create_pods(server.api, count), "/s")
+        create_pods(server.api, count)
         for name, accept in ("protobuf", PROTOBUF), ("JSON", JSON):
             label, path = f"List of {count:,} Pods, {name}", f"{PODS}?{CACHED}"
             if accept == PROTOBUF:

@@ -42,9 +42,16 @@ def watching(api: Api, paths: Sequence[str], connections: int = 1) -> Iterator[D
 
 def fanout(side: Side) -> Iterator[Figure]:
     connections, streams, writes = 10, side.count(100), side.count(200)
+    # How many events share a frame differs from run to run, and the cost with it.
+    spent = median(fanout_ms(side, connections, streams, writes) for _ in range(side.count(5)))
+    yield Figure(f"CPU for {writes} writes to {streams * connections:,} watchers", spent, " ms")
+
+
+def fanout_ms(side: Side, connections: int, streams: int, writes: int) -> float:
+    seconds = side.count(6 if side.binary else 20, 3)
     with side.start() as server, closing(Session(server.api)) as writer:
         since = version(server.api.post(PATH, autoscaler("a")).expect(201))
-        path = f"{PATH}?watch=true&resourceVersion={since}&timeoutSeconds={side.count(20, 3)}"
+        path = f"{PATH}?watch=true&resourceVersion={since}&timeoutSeconds={seconds}"
         with watching(server.api, [path] * streams, connections) as client:
             before, sent = server.cpu_ms(), 0
             for most in range(10, 10 + writes):
@@ -56,7 +63,7 @@ def fanout(side: Side) -> Iterator[Figure]:
             received = int(re.findall(r"\((\d+)\) data", client.log.read_text())[0])
     if received < sent * streams * connections:
         raise RuntimeError("a watcher missed an event")
-    yield Figure(f"CPU for {writes} writes to {streams * connections:,} watchers", spent, " ms")
+    return spent
 
 
 def bystanders(side: Side) -> Iterator[Figure]:
