@@ -8,9 +8,9 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper::Response;
 use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
@@ -41,7 +41,8 @@ async fn main() -> Outcome {
 
 async fn serve(tcp: TcpStream, acceptor: TlsAcceptor, body: Bytes) -> Outcome {
     tcp.set_nodelay(true)?;
-    let io = TokioIo::new(acceptor.accept(tcp).await?);
+    let tls = acceptor.accept(tcp).await?;
+    let (is_http2, io) = (tls.get_ref().1.alpn_protocol() == Some(b"h2"), TokioIo::new(tls));
     let service = service_fn(move |_| {
         let mut response = Response::new(Full::new(body.clone()));
         let headers = response.headers_mut();
@@ -49,5 +50,8 @@ async fn serve(tcp: TcpStream, acceptor: TlsAcceptor, body: Bytes) -> Outcome {
         headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-cache, private"));
         std::future::ready(Ok::<_, Infallible>(response))
     });
-    auto::Builder::new(TokioExecutor::new()).serve_connection(io, service).await
+    Ok(match is_http2 {
+        true => http2::Builder::new(TokioExecutor::new()).serve_connection(io, service).await,
+        false => http1::Builder::new().serve_connection(io, service).await,
+    }?)
 }
