@@ -1,4 +1,4 @@
-//! `cargo xtask`: generates the built-in types from the facts. See `xtask/README.md`.
+//! `cargo xtask`: generates the built-in types and the bundled definitions. See `xtask/README.md`.
 
 mod definitions;
 mod descriptions;
