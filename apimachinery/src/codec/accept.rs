@@ -58,10 +58,8 @@ impl<'a> Clause<'a> {
         self.parameters.split(';').all(|pair| pair.contains('=') || pair.trim().is_empty())
     }
 
-    fn is_preferred_to(&self, other: &Self) -> bool {
-        let wildcards = |clause: &Self| clause.media_type.bytes().filter(|&it| it == b'*').count();
-        let by_quality = self.quality().total_cmp(&other.quality());
-        by_quality.then_with(|| wildcards(other).cmp(&wildcards(self))).is_gt()
+    fn wildcards(&self) -> usize {
+        self.media_type.bytes().filter(|&byte| byte == b'*').count()
     }
 
     fn quality(&self) -> f32 {
@@ -72,15 +70,10 @@ impl<'a> Clause<'a> {
 /// What `offer` makes of the most wanted clause of an `Accept` header that it takes.
 pub fn best<'a, T>(header: &'a str, offer: impl Fn(&Clause<'a>) -> Option<T>) -> Option<T> {
     let header = if header.is_empty() { "*/*" } else { header };
-    let mut best: Option<(Clause, T)> = None;
-    for clause in header.split(',').map(Clause::parse) {
-        if best.as_ref().is_none_or(|(other, _)| clause.is_preferred_to(other))
-            && let Some(offered) = offer(&clause)
-        {
-            best = Some((clause, offered));
-        }
-    }
-    best.map(|(_, offered)| offered)
+    let clauses = header.split(',').map(Clause::parse);
+    let offers = clauses.filter_map(|it| Some((offer(&it)?, it.quality(), it.wildcards())));
+    // Of equals, `min_by` gives the first.
+    offers.min_by(|a, b| b.1.total_cmp(&a.1).then(a.2.cmp(&b.2))).map(|(offered, ..)| offered)
 }
 
 #[cfg(test)]
