@@ -4,6 +4,7 @@
 mod definition;
 pub mod discovery;
 pub mod documents;
+mod field_label;
 mod request;
 mod resource;
 mod schema;
@@ -14,10 +15,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::definition::{Definition, Generation, Names};
+pub use self::field_label::{json_at_label, value_at_label};
 pub use self::request::{Request, Source, Target, Warnings};
 pub use self::resource::{Origin, Resource, ServedSubresource, Storage};
 pub use self::schema::{CustomSchema, ObjectSchema, Translator, VersionSchema};
-pub use self::strategy::{Conversion, Strategy, Version, View, json_at_label, value_at_label};
+pub use self::strategy::{Conversion, Strategy, Version, View};
 pub use self::table::{Column, age_cell};
 
 /// The resources at one revision.
