@@ -36,6 +36,7 @@ pub(crate) fn suffix(mut bits: u64, length: usize) -> String {
 }
 
 pub(crate) fn labels<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
+    // `collect` would compile a sort for each `N`.
     let mut labels = Labels::new();
     labels.extend(pairs.map(|(key, value)| (key.into(), value.into())));
     labels

@@ -110,6 +110,7 @@ impl Server {
             let clock = ClockControl::new(timekeeper.clone(), &registry.ids, stopping.clone());
             Arc::new(Controls::new(api.clone(), controllers.clone(), clock))
         });
+        // Background tasks are boxed, so that a task's code is compiled once.
         let follower = registry.clone();
         background.spawn(async move { follower.follow_definitions().await }.boxed());
         let runner = controllers.clone();

@@ -30,11 +30,7 @@ impl<'a> Cursor<'a> {
     /// In place, since a cursor is large and a Pod's validation takes hundreds of steps.
     fn enter(&mut self, position: u16) {
         let field = Field::at(position);
-        if let Value::Object(fields) = self.value {
-            self.value = fields.get(field.name.text()).unwrap_or(&Value::Null);
-        } else {
-            self.value = &Value::Null;
-        }
+        self.value = &self.value[field.name.text()];
         (self.ty, self.is_pointer) = (field.ty, field.is_pointer());
         self.trail.enter(position);
     }
